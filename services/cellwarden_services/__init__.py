@@ -1,0 +1,1 @@
+"""Cellwarden's programs: the services, and the command line that starts them."""

@@ -1,0 +1,11 @@
+"""Names for the array types in signatures."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Numbers = NDArray[Any]
+"""Real or complex, at any precision."""

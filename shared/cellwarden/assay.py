@@ -1,0 +1,146 @@
+"""What an assay declares, and how the command line and the services find it.
+
+An assay is a package of `cellwarden` with a `declaration` module that holds an `ASSAY`. Every
+command loads every declaration, so a declaration must not import numpy until it is used.
+"""
+
+from __future__ import annotations
+
+import importlib
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from cellwarden.arrays import Numbers
+
+
+class Strict(BaseModel):
+    """The base of every model that crosses a boundary."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Result(Strict):
+    """An assay's answer for one measurement; its fields are the keys of `--json`."""
+
+    format_version: int = 1
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one measurement lies on disk."""
+
+    path: Path
+    """The file or folder that stands for the measurement."""
+    files: tuple[Path, ...]
+    """Every raw file that belongs to it: `path`, files beside it, or files under it."""
+    part: str | None = None
+    """Which measurement is meant, in a file that holds several."""
+
+    def __str__(self) -> str:
+        return str(self.path) if self.part is None else f"{self.path}#{self.part}"
+
+    @property
+    def name(self) -> str:
+        """What to call the sample when its owner gives no name."""
+        return self.part or (self.path.stem if self.path in self.files else self.path.resolve().name)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An input that gives no result, and why."""
+
+    source: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+OptionsT = TypeVar("OptionsT", bound=Strict)
+ResultT = TypeVar("ResultT", bound=Result)
+Cell = str | float | None
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[ResultT]):
+    """A result, with the arrays from which its figures are drawn."""
+
+    result: ResultT
+    arrays: Mapping[str, Numbers]
+
+    def npz(self) -> bytes:
+        """The arrays as a compressed `.npz` file; equal arrays give equal bytes."""
+        import numpy as np
+
+        buffer = io.BytesIO()
+        version = self.result.format_version
+        np.savez_compressed(buffer, allow_pickle=False, format_version=version, **self.arrays)
+        return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A result in words and rounded figures, for a terminal or a page."""
+
+    facts: Mapping[str, str]
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Assay(ABC, Generic[OptionsT, ResultT]):
+    """Everything that the rest of Cellwarden knows about one assay."""
+
+    name: str
+    command: str
+    """The command that runs it on files."""
+    description: str
+    worker: str
+    """The service that runs it in a facility."""
+    options: type[OptionsT]
+    """What a user may set. Each field becomes a command-line option and has a default."""
+    result: type[ResultT]
+    simulation: type[Strict]
+    """What a user may set when simulating, in the same way."""
+
+    @abstractmethod
+    def find(self, path: Path) -> Iterator[Source | Refusal]:
+        """The measurements in a file or anywhere under a folder; never nothing."""
+
+    @abstractmethod
+    def analyse(self, source: Source, options: OptionsT) -> Analysis[ResultT]:
+        """Read and analyse one measurement, or raise `InputError`."""
+
+    @abstractmethod
+    def summarise(self, result: ResultT) -> Summary:
+        """The result for people to read."""
+
+    @abstractmethod
+    def records(self, result: ResultT) -> list[dict[str, Cell]]:
+        """The result as spreadsheet rows at full precision; at least one."""
+
+    @abstractmethod
+    def figures(self, analysis: Analysis[ResultT]) -> dict[str, Figure]:
+        """The report's figures, by file name without its extension."""
+
+    @abstractmethod
+    def simulate(self, folder: Path, index: int, settings: Any) -> tuple[Path, Path]:
+        """Write simulated measurement number `index` and its ground truth; give both paths."""
+
+
+@cache
+def assays() -> dict[str, Assay[Any, Any]]:
+    """Every declared assay, by name."""
+    declared = sorted(Path(__file__).parent.glob("*/declaration.py"))
+    found = (importlib.import_module(f"cellwarden.{d.parent.name}.declaration") for d in declared)
+    return {module.ASSAY.name: module.ASSAY for module in found}
