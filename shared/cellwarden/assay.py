@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,10 @@ class Result(Strict):
 
     format_version: int = 1
     warnings: tuple[str, ...] = ()
+
+    def json_line(self, **first: str) -> str:
+        """The result as one line of JSON, after the given keys."""
+        return json.dumps(first | self.model_dump(mode="json"))
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,8 @@ class Analysis(Generic[ResultT]):
 class Summary:
     """A result in words and rounded figures, for a terminal or a page."""
 
+    headline: str
+    """The answer in one line."""
     facts: Mapping[str, str]
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]

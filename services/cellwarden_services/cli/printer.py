@@ -1,6 +1,5 @@
 """How commands print results, refusals and progress."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
@@ -23,8 +22,7 @@ class Printer:
     def result(self, source: str, result: Result, **extra: str) -> None:
         """Print one result; `extra` adds keys to its JSON line."""
         if self._as_json:
-            line = {"source": source, **extra, **result.model_dump(mode="json")}
-            print(json.dumps(line), flush=True)
+            print(result.json_line(source=source, **extra), flush=True)
         else:
             self._table(source, result)
 

@@ -1,4 +1,12 @@
+from .figures import draw as draw
+from .fitting import fit as fit
+from .inversion import Spectrum as Spectrum
+from .inversion import invert as invert
 from .measurement import Measurement as Measurement
 from .options import Options as Options
+from .options import Simulation as Simulation
+from .readers import find as find
+from .readers import read as read
 from .result import Fit as Fit
 from .result import Peak as Peak
+from .simulator import simulate as simulate

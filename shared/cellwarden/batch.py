@@ -1,0 +1,57 @@
+"""Runs an assay on many measurements, on every core."""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from cellwarden import report
+from cellwarden.assay import Assay, Refusal, Source, Strict
+from cellwarden.errors import InputError
+
+Outcome = report.Entry | Refusal
+
+
+@contextmanager
+def run(
+    assay: Assay[Any, Any],
+    found: Sequence[Source | Refusal],
+    options: Strict,
+    out: Path | None = None,
+    jobs: int | None = None,
+) -> Iterator[Iterator[Outcome]]:
+    """The outcomes in order, as they become ready. With `out`, each also gets a folder there."""
+    sources = [item for item in found if isinstance(item, Source)]
+    folders = [out and out / name for name in report.folder_names(sources)]
+    if out:
+        report.check_outputs(out, sources)
+    work = partial(_analyse, assay, options)
+    jobs = min(jobs or _cores(), len(sources))
+    # Ctrl-C is left to the parent, which cancels what has not started.
+    pool = ProcessPoolExecutor(max(jobs, 1), None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        outcomes = pool.map(work, sources, folders) if jobs > 1 else map(work, sources, folders)
+        yield (next(outcomes) if isinstance(item, Source) else item for item in found)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _analyse(assay: Assay[Any, Any], options: Strict, source: Source, out: Path | None) -> Outcome:
+    try:
+        analysis = assay.analyse(source, options)
+    except InputError as error:
+        return Refusal(str(source), str(error))
+    except Exception as error:  # noqa: BLE001 - one measurement must not cost the others theirs
+        return Refusal(str(source), f"a fault in Cellwarden stopped the analysis ({error!r})")
+    figures = report.write_one(out, assay, analysis) if out else ()
+    return report.Entry(source, analysis.result, figures)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,29 @@
+"""Restores the sign of magnitude data, and takes out their noise floor."""
+
+import numpy as np
+
+from cellwarden.arrays import Floats
+
+
+def guess_signed(rms: Floats, floor: float) -> Floats:
+    """With no model yet: negate each column up to the point that leaves it smoothest."""
+    size: Floats = np.sqrt(np.maximum(rms**2 - floor, 0))
+    if len(size) < 3:
+        return size
+    null = size.argmin(axis=0)
+    first_positive = np.stack([np.zeros_like(null), null, null + 1])
+    candidates = np.where(np.arange(len(size))[:, None] < first_positive[:, None, :], -size, size)
+    roughness = np.sum(np.diff(candidates, min(3, len(size) - 1), axis=1) ** 2, axis=1)
+    return np.take_along_axis(candidates, roughness.argmin(axis=0)[None, None, :], axis=0)[0]
+
+
+def signed_like(model: Floats, rms: Floats, floor: float) -> Floats:
+    """The signed data nearest to a model.
+
+    A root mean square is the length of the vector (signal, √floor), whose direction the model gives.
+    """
+    return rms * model / expected_rms(model, floor)
+
+
+def expected_rms(model: Floats, floor: float) -> Floats:
+    return np.sqrt(model**2 + max(floor, 1e-30))

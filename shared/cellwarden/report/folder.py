@@ -1,0 +1,91 @@
+"""Writes results, arrays and figures under one folder."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cellwarden import __version__
+from cellwarden.assay import Analysis, Assay, Refusal, Result, Source
+from cellwarden.errors import InputError
+from cellwarden.tables import write_csv
+
+_CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "map.npz"
+_EMBEDDED = 100
+"""Past this many measurements the page links to its figures, or no browser would open it."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One measurement's result, and the figures written for it."""
+
+    source: Source
+    result: Result
+    figures: tuple[Path, ...] = ()
+
+
+def folder_names(sources: Sequence[Source]) -> list[str]:
+    """A name for each measurement's folder that is safe and distinct on any file system."""
+    taken = {_CSV, _JSON, _PAGE}
+    names = []
+    for source in sources:
+        name = stem = re.sub(r"[^\w\-. ]", "_", source.name)[:60].strip(". ") or "sample"
+        number = 1
+        while name.casefold() in taken:
+            number += 1
+            name = f"{stem}-{number}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def check_outputs(out: Path, sources: Sequence[Source]) -> None:
+    """Refuse a folder in which writing the report would replace a raw file."""
+    inputs = {file.resolve() for source in sources for file in source.files}
+    arrays = (out / name / _ARRAYS for name in folder_names(sources))
+    for path in (out / _CSV, out / _JSON, out / _PAGE, *arrays):
+        if path.resolve() in inputs:
+            raise InputError(f"writing here would replace the input {path}; choose another folder")
+
+
+def write_one(folder: Path, assay: Assay[Any, Any], analysis: Analysis[Any]) -> tuple[Path, ...]:
+    """Write one measurement's arrays and figures, and return the figures' paths."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _ARRAYS).write_bytes(analysis.npz())
+    figures = {folder / f"{name}.png": figure for name, figure in assay.figures(analysis).items()}
+    for path, figure in figures.items():
+        figure.savefig(path, dpi=130, metadata={"Software": None})
+    return tuple(figures)
+
+
+def write_all(
+    out: Path, assay: Assay[Any, Any], entries: Sequence[Entry], refusals: Sequence[Refusal]
+) -> Path:
+    """Write every result as CSV, JSON lines and one page, and return the page's path."""
+    rows = [
+        {"source": str(entry.source), **record}
+        for entry in entries
+        for record in assay.records(entry.result)
+    ]
+    write_csv(out / _CSV, rows)
+    lines = (entry.result.json_line(source=str(entry.source)) + "\n" for entry in entries)
+    (out / _JSON).write_text("".join(lines), encoding="utf-8")
+
+    def address(figure: Path) -> str:
+        if len(entries) > _EMBEDDED:
+            return quote(figure.relative_to(out).as_posix())
+        return "data:image/png;base64," + base64.b64encode(figure.read_bytes()).decode()
+
+    pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+    page = pages.get_template(_PAGE).stream(
+        assay=assay, entries=entries, refusals=refusals, address=address, version=__version__
+    )
+    page.dump(str(out / _PAGE), encoding="utf-8", errors="replace")
+    return out / _PAGE
