@@ -1,0 +1,31 @@
+"""The files of one folder, for the formats that spread a measurement over several."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sorting key by which `sample 2` comes before `sample 10`."""
+    pieces = re.split(r"([0-9]+)", name.casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
+
+
+def listed(folder: Path) -> list[Path]:
+    """What a folder holds, in natural order, without hidden files and Office's lock files."""
+    visible = (path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    return sorted(visible, key=lambda path: natural_order(path.name))
+
+
+def named(paths: Iterable[Path], *patterns: str) -> Path | None:
+    """The first path whose name matches the earliest pattern, in any case, as on Windows."""
+    paths = list(paths)
+    matches = (p for pattern in patterns for p in paths if re.fullmatch(pattern, p.name, re.I))
+    return next(matches, None)
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(count)

@@ -1,0 +1,84 @@
+"""A table that is one map, with times along its first row and down its first column."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cellwarden.arrays import Floats
+from cellwarden.relaxometry.measurement import MIN_POINTS
+from cellwarden.relaxometry.readers.block import Block, Column, ascends
+from cellwarden.relaxometry.readers.labels import Label, unit_in_title
+from cellwarden.relaxometry.readers.series import Axis, Map
+from cellwarden.relaxometry.readers.shape import experiments_of, rotated
+
+
+def as_matrix(block: Block) -> Map | None:
+    """The map, or None where the columns are separate curves."""
+    first, *others = _with_header(block.numeric)
+    headers = []
+    for column in others:
+        if (header := column.label.as_time()) is None:
+            return None
+        headers.append(header)
+    times = np.array([time for time, _ in headers])
+    if times.size < 3 or np.unique(times).size < times.size:
+        return None
+    signal = np.column_stack([block.checked(column) for column in others])
+    down = Axis(block.checked(first))
+    across = Axis(times, headers[0][1].unit_s, headers[0][1].experiment)
+    named = first.label.axes()
+    is_explicit = len(named) > 1 or across.unit_s or across.experiment
+    are_repeats = np.array_equal(times, np.arange(times.size) + times[0].round())
+    if not (
+        is_explicit or (not named and not are_repeats) or _relaxes(down, across, signal, named)
+    ):
+        return None
+
+    if units := [rest.unit_s for _, rest in headers if rest.unit_s]:
+        scaled = times * units if len(units) == times.size else times * units[0]
+        across = replace(across, times=scaled, unit_s=1.0)
+    is_turned = Map(down, across, signal).echoes_run_down
+    down = replace(down, experiment="cpmg" if is_turned else "ir")
+    across = replace(across, experiment="ir" if is_turned else "cpmg")
+    title_unit_s = unit_in_title(block.title)
+    down = replace(down, unit_s=_unit_s(down, named, 0) or title_unit_s)
+    across = replace(across, unit_s=across.unit_s or _unit_s(across, named, -1) or title_unit_s)
+    return Map(down, across, signal)
+
+
+def _with_header(columns: list[Column]) -> list[Column]:
+    """A corner that holds 0 makes the row of times look like data, so make it the header."""
+    top = np.array([column.values[0] for column in columns])
+    has_header = any(column.label.text for column in columns)
+    if has_header or top.size <= MIN_POINTS or top[0] != 0 or not ascends(top[1:]):
+        return columns
+    labels = ["", *map(repr, top[1:].tolist())]
+    return [
+        Column(Label.of(a), c.values[1:], c.words) for a, c in zip(labels, columns, strict=True)
+    ]
+
+
+def _relaxes(down: Axis, across: Axis, signal: Floats, named: list[Label]) -> bool:
+    """Whether numbered columns are steps in time, and not repeats or a series of doses."""
+    if set(experiments_of(down.times, across.times, signal)) != {"cpmg", "ir"}:
+        return False
+    if not named or named[0].experiment:
+        return True
+    values = rotated(signal[np.isfinite(signal)]).real
+    return bool(min(values.max(), -values.min()) > 0.2) or _dips(signal)
+
+
+def _dips(signal: Floats) -> bool:
+    """Whether the start of the trains passes through a null, as magnitude data do."""
+    starts = np.abs(signal[0] if signal.shape[0] > signal.shape[1] else signal[:, 0])
+    return bool(starts.min() < min(starts[0], starts[-1]) / 2)
+
+
+def _unit_s(axis: Axis, named: list[Label], position: int) -> float | None:
+    """The unit that the corner gives for an axis: by name, or else by its place, rows first."""
+    own = [label for label in named if label.experiment == axis.experiment]
+    unnamed = [label for label in named if label.experiment is None]
+    if not (labels := own or unnamed):
+        return None
+    # In `TI \ TE (ms)` the unit at the end serves both.
+    return labels[position].unit_s or named[-1].unit_s

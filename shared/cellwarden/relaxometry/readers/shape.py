@@ -1,0 +1,83 @@
+"""Tells a decay from a recovery by its shape, whatever its scale, sign or phase."""
+
+import numpy as np
+
+from cellwarden.arrays import Floats, Numbers
+from cellwarden.relaxometry.options import Experiment
+
+_SEGMENTS = 16
+_LONG_TRAIN = 128
+"""A recovery takes a whole scan for each point, so it seldom has this many."""
+_SIGNIFICANT = 5
+"""Standard deviations of the noise."""
+
+
+def experiment_of(times: Floats, signal: Numbers) -> Experiment | None:
+    """What a curve is, or None where its shape fits both or neither."""
+    kept = np.flatnonzero(np.isfinite(times) & np.isfinite(signal))
+    kept = kept[np.argsort(times[kept], kind="stable")]
+    if kept.size < 3 or not signal[kept].any():
+        return None
+    values = rotated(signal[kept]).real
+    steps = np.diff(times[kept])
+    even = bool(np.median(steps[-(steps.size // 3 + 1) :]) < 1.3 * np.median(steps[:3]))
+    is_train = even and kept.size >= _LONG_TRAIN
+
+    # Segments grow with time, so that a fast start is resolved and a long tail is quiet.
+    edges = np.unique(np.geomspace(1, kept.size + 1, _SEGMENTS + 1).round().astype(int)) - 1
+    if not is_train:
+        edges = np.unique(np.linspace(0, kept.size, _SEGMENTS + 1).round().astype(int))
+    levels = np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+    doubts = _SIGNIFICANT * noise_of(values) / np.sqrt(np.diff(edges))
+    at_least, at_most = np.abs(levels) - doubts, np.abs(levels) + doubts
+    peak, end = np.abs(levels).max(), abs(levels[-1])
+    least_share = 0.5 if is_train else 0.15
+
+    rises = at_least[-1] > at_most.min() and end - np.abs(levels).min() > least_share * peak
+    opposite = (np.sign(levels) == -np.sign(levels[-1])) & (at_least > 0)
+    if rises or (opposite.any() and at_least[-1] > 0 and end > least_share * peak):
+        return "ir"
+    falls = at_least.max() > at_most[-1]
+    # With spread-out delays, a fall that stops well short of zero may be a recovery that was
+    # ended before its null.
+    return "cpmg" if is_train or (falls and end < (0.85 if even else 0.3) * peak) else None
+
+
+def experiments_of(
+    down: Floats, across: Floats, signal: Numbers
+) -> tuple[Experiment | None, Experiment | None]:
+    """What a matrix does down its columns and across its rows."""
+    matrix = _normalised(np.where(np.isfinite(signal), signal, 0))
+    strongest = matrix[np.argmax(np.abs(matrix).sum(axis=1))]
+    column = matrix @ strongest.conj()
+    row = column.conj() @ matrix
+    return (
+        experiment_of(down, np.where(column != 0, column, np.nan)),
+        experiment_of(across, np.where(row != 0, row, np.nan)),
+    )
+
+
+def echoes_run_down(down: Floats, across: Floats, signal: Numbers) -> bool:
+    """Whether a map has a row for each echo. Failing its shape, the longer axis is the echoes'."""
+    vertical, horizontal = experiments_of(down, across, signal)
+    if "ir" in (vertical, horizontal) and vertical != horizontal:
+        return horizontal == "ir"
+    return down.size > across.size
+
+
+def rotated(signal: Numbers) -> Numbers:
+    """Scaled to about 1, and turned so that the real part holds most of it, with either sign."""
+    scaled = _normalised(signal)
+    return np.asarray(scaled * np.exp(-0.5j * np.angle(np.sum(scaled**2))))
+
+
+def noise_of(values: Floats) -> float:
+    """The standard deviation of the noise on a smooth curve, from its differences."""
+    order = min(4, (values.size - 1) // 2)
+    gain = np.linalg.norm(np.diff(np.eye(order + 1), order, axis=0))
+    return float(1.4826 * np.median(np.abs(np.diff(values, order))) / gain)
+
+
+def _normalised(signal: Numbers) -> Numbers:
+    largest = max(np.abs(signal.real).max(), np.abs(signal.imag).max())
+    return np.asarray(signal / max(float(largest), 1e-300))

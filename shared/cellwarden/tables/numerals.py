@@ -1,0 +1,55 @@
+"""Numbers as people and locales spell them."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from cellwarden.errors import InputError
+
+DecimalMark = Literal[".", ","]
+
+_PLAIN = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I | re.A)
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.A)
+"""1,234 and 1.234: a thousand and more, or a little over one."""
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'’ \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_INDIAN = re.compile(r"[-+]?[1-9]\d?(,)(?:\d\d,)+\d{3}(?:\.\d+)?")
+
+
+def _tidy(cell: str) -> str:
+    """Without padding, a typeset minus, or Excel's marks for a number kept as text."""
+    return cell.strip().removeprefix("'").removeprefix('="').removesuffix('"').replace("−", "-")
+
+
+def _ungrouped(cell: str) -> str:
+    grouped = _GROUPED.fullmatch(cell) or _INDIAN.fullmatch(cell)
+    return cell.replace(grouped[1], "") if grouped else cell
+
+
+def is_numeral(cell: str) -> bool:
+    """Whether a cell is a number in some spelling."""
+    return bool(_PLAIN.fullmatch(_ungrouped(_tidy(cell)).replace(",", ".")))
+
+
+def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
+    """The mark in most of the cells that can be read in only one way."""
+    clear = [_ungrouped(c) for c in map(_tidy, cells) if is_numeral(c) and not _EITHER.fullmatch(c)]
+    lead = sum(("." in cell) - ("," in cell) for cell in clear)
+    return "." if lead > 0 else "," if lead < 0 else None
+
+
+def to_number(cell: str, mark: DecimalMark | None, line: int) -> float | None:
+    """A cell's value, or None for a word. `mark` settles the cells that have two readings."""
+    if mark != "," and _PLAIN.fullmatch(cell):
+        return float(cell)
+    cell = _tidy(cell)
+    if not _EITHER.fullmatch(cell):
+        cell = _ungrouped(cell)
+    elif mark is None and "," in cell:
+        raise InputError(
+            f"the comma in {cell} on line {line} may mark decimals or thousands; "
+            "save the table with decimal points and no thousands separator"
+        )
+    elif (mark or ".") not in cell:
+        cell = _ungrouped(cell)
+    cell = cell.replace(",", ".")
+    return float(cell) if _PLAIN.fullmatch(cell) else None
