@@ -1,0 +1,1 @@
+"""The service that owns the records and answers over HTTP."""

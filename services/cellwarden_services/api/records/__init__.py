@@ -1,0 +1,1 @@
+"""The database: its tables, its migrations, and each thing that is asked of it."""

@@ -1,0 +1,1 @@
+"""The routes. `app.py` decides who may call them."""

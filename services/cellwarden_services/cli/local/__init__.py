@@ -1,0 +1,1 @@
+"""A whole facility on one machine, with no Docker and no root."""

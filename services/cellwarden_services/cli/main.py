@@ -1,0 +1,27 @@
+"""The entry point: gathers the commands."""
+
+import os
+import sys
+
+import typer
+
+from cellwarden.platform.errors import OutageError, SetupError
+from cellwarden_services.cli import on_files, on_services
+
+app = typer.Typer(
+    help="Tells a cell-culture facility what its cells are and how they are doing.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+on_files.register(app)
+on_services.register(app)
+
+
+def main() -> None:
+    # Work is spread over processes, and at these sizes BLAS threads only get in each other's way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app()
+    except (SetupError, OutageError) as error:
+        sys.exit(str(error))

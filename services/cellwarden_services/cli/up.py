@@ -1,0 +1,81 @@
+"""`cellwarden up`: a whole facility on this machine."""
+
+import shutil
+import signal
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NoReturn
+
+from cellwarden.assay import assays
+from cellwarden.platform.client import Client
+from cellwarden.platform.errors import SetupError
+from cellwarden_services.cli.local import programs, roster
+from cellwarden_services.cli.local.home import Config, Home
+from cellwarden_services.cli.local.install import install
+from cellwarden_services.cli.local.supervisor import Supervisor
+from cellwarden_services.cli.submit import submit
+
+_DEMO_SAMPLES = 3
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
+    for number in _STOP_SIGNALS:
+        # Under nohup, a closed terminal is no reason to stop.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    try:
+        with home.claim():
+            config, supervisor = _prepare(home, fitters)
+            with supervisor:
+                print(f"Starting in {home.path} ...", file=sys.stderr, flush=True)
+                supervisor.wait_until_ready()
+                print(f"Cellwarden is ready at {config.url('api')}", flush=True)
+                if demo:
+                    _demo(home, config)
+                if not then_exit:
+                    print("Ctrl-C stops it.", file=sys.stderr, flush=True)
+                while not then_exit:
+                    time.sleep(1)
+                    supervisor.check()
+                _ignore_stop_signals()
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+    except OSError as error:
+        raise SetupError(f"Cannot run in {home.path}: {error}.") from error
+
+
+def _prepare(home: Home, fitters: int) -> tuple[Config, Supervisor]:
+    roster.clear(home)
+    kinds = {"api": "api"} | {f"fitter-{n + 1}": "fitter" for n in range(fitters)}
+    config = home.configure([*programs.SERVER_PORTS, "api", *(f"{n}-monitor" for n in kinds)])
+    prefix = install(programs.SERVERS)
+    shutil.rmtree(home.folder("scratch"))
+    services = [programs.service(home, config, kind, name) for name, kind in kinds.items()]
+    servers = [programs.rabbitmq(home, config, prefix), programs.minio(home, config, prefix)]
+    targets = [program.role for program in servers + services]
+    servers.append(programs.prometheus(home, config, prefix, targets))
+    return config, Supervisor(home, servers, services)
+
+
+def _demo(home: Home, config: Config) -> None:
+    with Client(config.url("api"), config.owner_token, "demo") as client:
+        for assay in assays().values():
+            print(f"\nSimulated {assay.name} samples, through the broker:\n", flush=True)
+            with TemporaryDirectory(dir=home.folder("scratch")) as name:
+                folder, settings = Path(name), assay.simulation()
+                paths = [assay.simulate(folder, n, settings)[0] for n in range(_DEMO_SAMPLES)]
+                submit(client, assay, paths, assay.options(), wait=True, label=lambda s: s.name)
+
+
+def _interrupt(*_: object) -> NoReturn:
+    _ignore_stop_signals()
+    raise KeyboardInterrupt
+
+
+def _ignore_stop_signals() -> None:
+    """A second Ctrl-C must not cut short the stopping that the first began."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
