@@ -17,6 +17,7 @@ MAX_ECHOES_IN_ALL = 20_000_000
 LONGEST_TIME_S = 1000.0
 _EARLY_ECHOES = 64
 _SAMPLES_ON_A_RAIL = 6
+_ECHOES_ON_A_RAIL = 2
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,10 @@ class Measurement:
 
 
 def _numbers(values: ArrayLike, what: str) -> Numbers:
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"the rows of the {what} differ in length") from error
     if array.dtype.kind not in "iufc":
         raise InputError(f"the {what} must be numbers")
     return array
@@ -107,14 +111,15 @@ def _oriented(signal: Numbers, ti: Floats | None, echo_times: Floats | None) -> 
             f"the measurement is past the limit of {MAX_INVERSION_TIMES} inversion times "
             f"and {MAX_ECHOES_IN_ALL:,} echoes in all"
         )
-    # Samples in an echo need a third axis: otherwise a map that lacks one list of times would
-    # pass for a curve.
     padded = signal if signal.ndim == 3 else signal.squeeze()
-    has_samples = padded.ndim == 3
     padded = padded.reshape(padded.shape + (1,) * (3 - padded.ndim))
     for order in permutations(range(3)) if padded.ndim == 3 else ():
         turned = padded.transpose(order)
-        if turned.shape[:2] == wanted and (has_samples or turned.shape[2] == 1):
+        # A curve's samples must lie on the third axis: otherwise a map that lacks one list of
+        # times would pass for a curve.
+        if turned.shape[:2] == wanted and (
+            min(wanted) > 1 or order[2] == 2 or turned.shape[2] == 1
+        ):
             return turned
     raise InputError(
         f"the signal's shape {' × '.join(map(str, signal.shape)) or '1'} does not match its "
@@ -155,14 +160,17 @@ def _require_enough(times: Floats | None, what: str, least: int) -> None:
 
 
 def _hits_a_rail(samples: Numbers) -> bool:
-    """Whether the strongest value recurs more often than noise and rounding would let it."""
-    parts = (samples.real, samples.imag, np.abs(samples)) if np.iscomplexobj(samples) else (samples,)
-    for part in parts:
-        levels, counts = np.unique(np.abs(part.astype(np.float32)), return_counts=True)
-        if levels.size < 3:
+    """Whether the strongest value recurs more often than noise and rounding would let it.
+
+    It must recur along a train, because a full recovery also repeats from one train to the next.
+    """
+    is_complex = np.iscomplexobj(samples)
+    for part in (samples.real, samples.imag, samples) if is_complex else (samples,):
+        sizes = np.abs(part.astype(np.result_type(part, np.float32)))
+        on_rail = sizes >= sizes.max() * (1 - 1e-6)
+        if on_rail.any(axis=(0, 2)).sum() < _ECHOES_ON_A_RAIL or on_rail.sum() < _SAMPLES_ON_A_RAIL:
             continue
-        on_rail = counts[levels >= levels[-1] * (1 - 1e-6)].sum()
-        just_below = counts[levels < levels[-1] * (1 - 1e-6)][-3:].max(initial=1)
-        if on_rail >= _SAMPLES_ON_A_RAIL * just_below:
+        _, counts = np.unique(sizes[~on_rail], return_counts=True)
+        if counts.size > 1 and on_rail.sum() >= _SAMPLES_ON_A_RAIL * counts[-3:].max():
             return True
     return False

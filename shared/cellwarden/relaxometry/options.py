@@ -19,7 +19,7 @@ class ReadOptions(Strict):
     experiment: Experiment | None = Field(
         default=None,
         description="Whether a bare curve is a decay (cpmg) or a recovery (ir), "
-        "where its shape does not tell.",
+        "for files that do not state it. Told from its shape if left out.",
     )
 
 

@@ -31,7 +31,7 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return len(self.words) > np.count_nonzero(np.isfinite(self.values))
+        return len(self.words) > int(np.isfinite(self.values).sum())
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Block:
             if row in position and not _GAP.fullmatch(word):
                 words[column][position[row]] = word
         values = table.numbers[rows].T
-        top, labels = _header(table, int(rows[0]), np.isfinite(values).any(axis=1).tolist())
+        top, labels = _header(table, int(rows[0]), [np.isfinite(v).any() for v in values])
         columns = tuple(map(Column, map(Label.of, labels), values, words))
         return cls(columns, table.lines[rows], title + _text_above(table, top))
 
@@ -117,11 +117,11 @@ def _body(table: Table) -> Ints:
     numeric = counts >= counts.max() / 2
     leads = finite[:, np.argmax(numeric)]
     words = Counter(r for (r, c), w in table.words.items() if numeric[c] and not _GAP.fullmatch(w))
-    candidates = np.flatnonzero(leads)
+    candidates = np.flatnonzero(leads).tolist()
     starts = (r for r in candidates if 2 * words[r] < numeric.sum() and leads[r + 1 : r + 2].all())
     start = next(starts, candidates[0])
     # A row below that leads with a word is a total; one that leads with nothing is a longer curve.
-    is_data = finite[:, numeric].any(axis=1)
+    is_data = finite[:, numeric].sum(axis=1) > 0
     is_data[:start] = False
     for row, column in table.words:
         if row > candidates[-1] and column <= np.argmax(numeric):
@@ -129,7 +129,7 @@ def _body(table: Table) -> Ints:
     return np.flatnonzero(is_data)
 
 
-def _header(table: Table, start: int, numeric: list[bool]) -> tuple[int, list[str]]:
+def _header(table: Table, start: int, numeric: list[np.bool]) -> tuple[int, list[str]]:
     """The header's first row and each column's label. It grows upward until the labels differ."""
     labels = [""] * len(numeric)
     top = start

@@ -1,14 +1,16 @@
 """Where the measurements lie, in a file or anywhere under a folder."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from cellwarden.assay import Refusal, Source
 from cellwarden.errors import InputError
-from cellwarden.relaxometry.readers import helios, npz, spinsolve, tabular
+from cellwarden.relaxometry.readers import helios, npz, prospa, spinsolve, tabular
 from cellwarden.relaxometry.readers.folder import listed, natural_order
 from cellwarden.relaxometry.readers.formats import CLAIMS, format_of
 from cellwarden.tables import read_head
@@ -16,7 +18,7 @@ from cellwarden.tables import read_head
 _NOT_MEASUREMENTS = re.compile(
     r"(licen[cs]e|copying|notice|readme|changelog)([-_.].*)?"
     r"|labels\.csv|results\.csv|thumbs\.db|desktop\.ini|.*_ref\.hrd|.*\.dup.*\.hrd|.*\.hrd\.dup.*"
-    r"|.*_t2spec\.dat|.*~|.*\.(md|rst|pdf|docx?|pptx?|odt|rtf|html?|jsonl?|ya?ml|toml|xml|log|lock"
+    r"|.*~|.*\.(md|rst|pdf|docx?|pptx?|odt|rtf|html?|jsonl?|ya?ml|toml|xml|log|lock"
     r"|cff|png|jpe?g|gif|bmp|tiff?|svg|webp|eps|fig|py|pyc|ipynb|m|r|jl|sh|bat|lnk)",
     re.I,
 )
@@ -51,14 +53,20 @@ def cause_of(error: InputError | OSError) -> str:
 
 
 def _in_named_file(path: Path) -> list[Source | Refusal]:
-    if path.name.casefold().endswith("_t2spec.dat"):
+    if prospa.is_spectrum(path):
         raise InputError("the file is a fitted T2 distribution; give the .dat file of the decay")
-    if format_of(Source(path, (path,))) is None:
-        folder = spinsolve.root_of(path.parent)
-        claimed, _ = _claimed(folder, _candidates(listed(folder)))
+    folder = spinsolve.root_of(path.parent)
+    if format_of(Source(path, (path,))) is None and _has_claims(folder, tuple(os.listdir(folder))):  # noqa: PTH208
+        claimed, _ = _claimed(folder, listed(folder))
         if own := [source for source in claimed if path in source.files]:
             return [*own]
     return _in_file(path)
+
+
+@lru_cache(maxsize=1)
+def _has_claims(folder: Path, _names: tuple[str, ...]) -> bool:
+    """Spares a thousand tables, named one by one, a thousand searches of their folder."""
+    return bool(_claimed(folder, listed(folder))[0])
 
 
 def _under(folder: Path, seen: set[Path]) -> Iterator[Source | Refusal]:
@@ -67,12 +75,12 @@ def _under(folder: Path, seen: set[Path]) -> Iterator[Source | Refusal]:
     seen.add(place)
     try:
         entries = listed(folder)
-        claimed, free = _claimed(folder, _candidates(entries))
+        claimed, free = _claimed(folder, entries)
     except (InputError, OSError) as error:
         yield Refusal(str(folder), cause_of(error))
         return
-    # A broken link may stand for a measurement, so it is not passed over.
     others = [e for e in entries if e.is_dir() and e.name != spinsolve.TRAINS_FOLDER]
+    # A broken link may stand for a measurement, so it is not passed over.
     items: list[Source | Path] = [*claimed, *free, *others, *(e for e in entries if not e.exists())]
     for item in sorted(items, key=_order):
         if isinstance(item, Source):
@@ -87,24 +95,17 @@ def _order(item: Source | Path) -> tuple[list[str | int], str]:
     return natural_order((item.files[0] if isinstance(item, Source) else item).name)
 
 
-def _candidates(entries: Sequence[Path]) -> list[Path]:
-    return [entry for entry in entries if entry.is_file()]
-
-
-def _claimed(folder: Path, files: list[Path]) -> tuple[list[Source], list[Path]]:
+def _claimed(folder: Path, entries: Sequence[Path]) -> tuple[list[Source], list[Path]]:
     """The measurements that span several files, and the files that are left."""
-    kept = [f for f in files if not _NOT_MEASUREMENTS.fullmatch(f.name) or _is_spectrum(f)]
+    kept = [
+        path for path in entries if not _NOT_MEASUREMENTS.fullmatch(path.name) and path.is_file()
+    ]
     sources: list[Source] = []
     for claim in CLAIMS:
         sources += claim(folder, kept)
         taken = {file for source in sources for file in source.files}
         kept = [file for file in kept if file not in taken]
-    return sources, [file for file in kept if not _is_spectrum(file)]
-
-
-def _is_spectrum(path: Path) -> bool:
-    """A published distribution is no measurement, but is kept with the one that it came from."""
-    return path.name.casefold().endswith("_t2spec.dat")
+    return sources, [file for file in kept if not prospa.is_spectrum(file)]
 
 
 def _in_file(path: Path) -> list[Source | Refusal]:

@@ -84,8 +84,8 @@ def _load_classic(path: Path) -> dict[str, Any]:
 
     require_small(_declared_bytes(path))
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            return dict(loadmat(file))
+        with warnings.catch_warnings(action="ignore"):
+            return dict(loadmat(str(path), appendmat=False))
     except MatReadError as error:
         raise InputError(_DAMAGED) from error
 

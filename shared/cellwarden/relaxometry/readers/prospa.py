@@ -23,7 +23,7 @@ ACQUISITION = (r"acqu\.par", r"acqu\.par\.bak", r"acq\.par")
 _HEADER = struct.Struct("<8s4x5I")
 _TYPES = {500: "<f4", 501: "<c8", 502: "<f8", 503: "<f4", 504: "<c8"}
 _TYPES_WITH_X = (503, 504)
-_TEXT_SUFFIXES = (".dat", ".csv", ".txt")
+TEXT_SUFFIXES = (".dat", ".csv", ".txt")
 
 
 def read_array(path: Path) -> tuple[Floats | None, Numbers]:
@@ -46,13 +46,18 @@ def read_array(path: Path) -> tuple[Floats | None, Numbers]:
     return np.fromfile(path, "<f4", width, offset=_HEADER.size).astype(np.float64), values
 
 
+def is_spectrum(path: Path) -> bool:
+    """Whether a file is the distribution that Prospa fitted, which is kept with its decay."""
+    return path.name.casefold().endswith("_t2spec.dat")
+
+
 def claim(folder: Path, files: Sequence[Path]) -> Iterator[Source]:
     """Each text curve with a parameter file of its own name, or with its folder's."""
     by_name = {file.name.casefold(): file for file in files}
     shared = named(files, *ACQUISITION)
     for file in files:
         stem = file.stem.casefold()
-        if file.suffix.casefold() not in _TEXT_SUFFIXES or stem.endswith("_t2spec"):
+        if file.suffix.casefold() not in TEXT_SUFFIXES or is_spectrum(file):
             continue
         if parameters := by_name.get(f"{stem}.par", shared):
             spectrum = by_name.get(f"{stem}_t2spec.dat")
@@ -76,7 +81,7 @@ def described(axis: Axis, parameters: Parameters) -> Axis:
     Macros write seconds, milliseconds or microseconds, so the unit is the one by which the times
     agree with the echo spacing or the longest delay.
     """
-    experiment = _experiment(parameters)
+    experiment = named_experiment(parameters)
     ratio = np.nan
     if experiment == "cpmg" and parameters.text("echoTime") and axis.times.size > 1:
         spacing = float(np.ptp(axis.times)) / (axis.times.size - 1)
@@ -95,7 +100,8 @@ def described(axis: Axis, parameters: Parameters) -> Axis:
     return Axis(axis.times, axis.unit_s or unit_s, axis.experiment or experiment)
 
 
-def _experiment(parameters: Parameters) -> Experiment | None:
+def named_experiment(parameters: Parameters) -> Experiment | None:
+    """What the parameters say was run. Anything but relaxometry is refused."""
     name = parameters.text("experiment", "macroName", "protocol")
     if name.casefold().startswith(("cpmg", "t2")) and name.casefold() != "t2t2":
         return "cpmg"

@@ -10,9 +10,15 @@ from cellwarden.assay import Source
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.options import ReadOptions
-from cellwarden.relaxometry.readers.folder import listed, named
+from cellwarden.relaxometry.readers.folder import first_bytes, listed, named, natural_order
 from cellwarden.relaxometry.readers.parameters import Parameters
-from cellwarden.relaxometry.readers.prospa import ACQUISITION, described, read_array
+from cellwarden.relaxometry.readers.prospa import (
+    ACQUISITION,
+    TEXT_SUFFIXES,
+    described,
+    named_experiment,
+    read_array,
+)
 from cellwarden.relaxometry.readers.series import Axis, Curve, as_complex
 from cellwarden.tables import read_tables
 
@@ -33,17 +39,24 @@ def claim(folder: Path, files: Sequence[Path]) -> Iterator[Source]:
     """The whole folder, if it holds an experiment's data or what is left of them."""
     trains = folder / TRAINS_FOLDER
     has_trains = trains.is_dir()
-    has_export = any(file.suffix.casefold() in (".dat", ".csv", ".txt") for file in files)
-    if (
-        has_trains
-        or named(files, _TEXT, *_BINARY)
-        or (named(files, *ACQUISITION) and not has_export)
-    ):
+    if has_trains or named(files, _TEXT, *_BINARY) or _lacks_a_text_curve(files):
         own = [file for file in files if file.suffix.casefold() not in _OTHER_FORMATS]
         for entry in listed(trains) if has_trains else ():
             own += filter(Path.is_file, listed(entry) if entry.is_dir() else [entry])
         if own:
             yield Source(folder, tuple(own))
+
+
+def _lacks_a_text_curve(files: Sequence[Path]) -> bool:
+    """Whether there are parameters, and no exported curve that they would describe."""
+    parameters = named(files, *ACQUISITION)
+    return parameters is not None and (
+        not _exports(files) or b'"t1irt2' in first_bytes(parameters, 2**14).lower()
+    )
+
+
+def _exports(files: Sequence[Path]) -> list[Path]:
+    return [file for file in files if file.suffix.casefold() in TEXT_SUFFIXES]
 
 
 def recognises(source: Source) -> bool:
@@ -59,8 +72,8 @@ def read(source: Source, options: ReadOptions) -> Measurement:
     if not experiment:
         raise InputError(f"{file.name} names no experiment, so it may be empty or cut short")
     if experiment.casefold().startswith("t1irt2"):
-        return _map(files, parameters)
-    kind = described(Axis(np.ones(1)), Parameters(file.name, {"experiment": experiment})).experiment
+        return _map(_trains(files), parameters)
+    kind = named_experiment(parameters)
     x, rows = read_array(_data_file(files))
     if len(rows) == 1 and x is not None:
         axis = described(Axis(x), parameters)
@@ -84,26 +97,28 @@ def _data_file(files: Sequence[Path]) -> Path:
     return file
 
 
-def _map(files: Sequence[Path], parameters: Parameters) -> Measurement:
-    steps = [f for f in files if f.parent.parent.name == TRAINS_FOLDER and named([f], _BINARY[1])]
-    if text := named(files, _TEXT):
-        numbers = read_tables(text)[0].numbers
-        if not numbers.size or numbers.shape[1] % 2 or np.isnan(numbers[-1, -1]):
-            raise InputError(f"{text.name} is empty, cut short, or ends in missing values")
-        signal = as_complex(numbers[:, 0::2], numbers[:, 1::2])
-    elif steps:
-        steps.sort(key=lambda file: file.parent.name.zfill(8))
+def _trains(files: Sequence[Path]) -> Numbers:
+    """From the text, or else from the binary copies, or else from the text under another name."""
+    text = named(files, _TEXT)
+    steps = [f for f in files if f.parent.parent.name == TRAINS_FOLDER and named([f], *_BINARY)]
+    if text is None and steps:
+        steps.sort(key=lambda file: natural_order(file.parent.name))
         trains = [read_array(file)[1].ravel() for file in steps]
         if len({train.size for train in trains}) > 1:
             raise InputError(f"the trains in {TRAINS_FOLDER} differ in length")
-        signal = np.stack(trains)
-    else:
-        signal = read_array(_data_file(files))[1]
-    if signal.shape[::-1] == (
-        parameters.number("tauSteps", "nrSteps"),
-        parameters.number("nrEchoes"),
-    ):
-        signal = signal.T if signal.shape[0] != signal.shape[1] else signal
+        return np.stack(trains)
+    if text is None and (named(files, *_BINARY) or not _exports(files)):
+        return read_array(_data_file(files))[1]
+    text = text or max(_exports(files), key=lambda file: file.stat().st_size)
+    numbers = read_tables(text)[0].numbers
+    if not numbers.size or numbers.shape[1] % 2 or np.isnan(numbers[-1, -1]):
+        raise InputError(f"{text.name} is empty, cut short, or ends in missing values")
+    return as_complex(numbers[:, 0::2], numbers[:, 1::2])
+
+
+def _map(signal: Numbers, parameters: Parameters) -> Measurement:
+    if len(signal) == parameters.number("nrEchoes") != signal.shape[1]:
+        signal = signal.T
     _require_count(signal.shape[0], parameters, "inversion times", "tauSteps", "nrSteps")
     _require_count(signal.shape[1], parameters, "echoes", "nrEchoes")
     echo_times_s = np.arange(1, signal.shape[1] + 1) * parameters.number("echoTime") * 1e-6

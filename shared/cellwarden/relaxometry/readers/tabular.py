@@ -52,7 +52,7 @@ def read(source: Source, options: ReadOptions) -> Measurement:
 
 def is_prose(table: Table) -> bool:
     """Whether a text is notes: words, with no run of numbers and no header of a curve."""
-    numbers = np.count_nonzero(np.isfinite(table.numbers))
+    numbers = int(np.isfinite(table.numbers).sum())
     is_headed = any(Label.of(word).unit_s for word in table.words.values()) and len(table.words) < 5
     return len(table.words) > numbers and not is_headed and not _has_data(table)
 
@@ -84,7 +84,7 @@ def _in_table(table: Table) -> list[tuple[str, Extract]]:
 def _has_data(sheet: Table) -> bool:
     """Whether a sheet is more than notes and settings."""
     finite = np.isfinite(sheet.numbers)
-    runs = [np.count_nonzero(finite.sum(axis=axis) >= MIN_POINTS) for axis in (0, 1)]
+    runs = [int(np.sum(finite.sum(axis=axis) >= MIN_POINTS)) for axis in (0, 1)]
     is_timed = any(Label.of(word).is_time for (row, _), word in sheet.words.items() if row == 0)
     return max(runs) > 1 or (is_timed and runs[0] == 1)
 
