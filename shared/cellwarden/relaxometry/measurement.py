@@ -55,8 +55,9 @@ class Measurement:
             raise InputError("there are no inversion times or echo times to fit against")
         raw = _oriented(_numbers(signal, "signal"), ti, echo_times)
         with np.errstate(invalid="ignore", over="ignore"):
-            # A product with ones is several times faster than `mean` over a short last axis.
-            echoes = raw @ np.full(raw.shape[2], 1 / raw.shape[2], np.result_type(raw, np.float32))
+            # Faster than `mean` over a short axis, and unlike a product it starts no BLAS threads.
+            echoes = np.einsum("ijk->ij", raw, dtype=np.result_type(raw, np.float32))
+            echoes = echoes / raw.shape[2]
         rows, columns, notes = _complete(np.isfinite(echoes))
         rows, ti = _ascending(rows, ti)
         columns, echo_times = _ascending(columns, echo_times)

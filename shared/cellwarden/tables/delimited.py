@@ -15,6 +15,7 @@ from cellwarden.tables.table import Table, require_few_cells
 MAX_LINES = 4_000_000
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 """The likelier first: a comma or a space may also stand inside a cell."""
+_BLANK = "".join(_SEPARATORS)
 _SAMPLED_LINES = 48
 _SAMPLED_CHARACTERS = 160
 _LONGEST_PREAMBLE = 200
@@ -32,7 +33,7 @@ def parse_table(text: str) -> Table:
         text = text[declared.end() - 1 :]
     if "#" in text or "%" in text or "/" in text:
         text = _COMMENT_SIGN.sub("", text)
-    numbered = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+    numbered = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(_BLANK)]
     numbers, lines = [n for n, _ in numbered], [line for _, line in numbered]
     sample = [line[:_SAMPLED_CHARACTERS] for line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
     separator = declared[1] if declared else _separator(sample)
@@ -94,16 +95,16 @@ def _block_of_numbers(
     )
     start = next(starts, len(lines))
     block = [line.rstrip(separator) for line in lines[start:]]
+    nothing = len(lines), np.empty((0, 0))
+    if not block or (mark == "," and (separator == "," or any("." in line for line in block))):
+        return nothing
     if mark == ",":
-        if separator == "," or any("." in line for line in block):
-            return len(lines), np.empty((0, 0))
         block = [line.replace(",", ".") for line in block]
-    if not block:
-        return len(lines), np.empty((0, 0))
-    require_few_cells(len(block), len(block[0].split(separator.strip(" ") or None)))
+    delimiter = None if separator == " " else separator
+    require_few_cells(len(block), len(block[0].split(delimiter)))
     try:
-        return start, np.loadtxt(
-            block, delimiter=separator.strip(" ") or None, comments=None, ndmin=2
-        )
+        values = np.loadtxt(block, delimiter=delimiter, comments=None, ndmin=2)
     except (ValueError, TypeError):
-        return len(lines), np.empty((0, 0))
+        return nothing
+    # numpy passes over lines that it finds blank, which would put the line numbers out of step.
+    return (start, values) if len(values) == len(block) else nothing

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +16,8 @@ from cellwarden.tables import Table
 _HEADER_ROWS = 3
 _GAP = re.compile(r"\W*|#.*|n\.?/?[ad]\.?|null|none|missing", re.I)
 """How people and spreadsheets mark a missing value."""
+_NEARLY_A_NUMBER = re.compile(r"(\D{1,8} |\W{0,2})\d[\d.,e+-]* ?\D{0,3}")
+"""As `(12.5)`, `12.5 ms` and `ca. 12.5` are."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,15 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return len(self.words) > int(np.isfinite(self.values).sum())
+        """Whether it holds names or notes, and not numbers that were typed wrongly."""
+        if len(self.words) <= np.isfinite(self.values).sum():
+            return False
+        first = next(iter(self.words.values()))
+        return self.label.is_grouping or not (_NEARLY_A_NUMBER.fullmatch(first) and self._varies)
+
+    @property
+    def _varies(self) -> bool:
+        return len(set(self.words.values())) > len(self.words) / 2
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,8 @@ class Block:
         if (row := _row_of_times(table)) is not None:
             title, table = _text_above(table, row), table.transposed(row)
         rows = _body(table)
-        position = {int(row): index for index, row in enumerate(rows)}
+        _require_whole_last_line(table, rows)
+        position = dict(zip(rows.tolist(), range(rows.size), strict=True))
         words: list[dict[int, str]] = [{} for _ in range(table.numbers.shape[1])]
         for (row, column), word in table.words.items():
             if row in position and not _GAP.fullmatch(word):
@@ -69,12 +79,11 @@ class Block:
     @property
     def numeric(self) -> list[Column]:
         """The columns of numbers, with those whose numbers are all missing."""
-        named = any(column.label.text for column in self.columns)
         return [
             column
             for column in self.columns
             if not column.is_text
-            and (np.isfinite(column.values).any() or (named and column.label.text))
+            and (np.isfinite(column.values).any() or column.words or column.label.text)
         ]
 
     def checked(self, column: Column) -> Floats:
@@ -115,18 +124,38 @@ def _body(table: Table) -> Ints:
     finite = np.isfinite(table.numbers)
     counts = finite.sum(axis=0)
     numeric = counts >= counts.max() / 2
-    leads = finite[:, np.argmax(numeric)]
-    words = Counter(r for (r, c), w in table.words.items() if numeric[c] and not _GAP.fullmatch(w))
+    lead = int(np.argmax(numeric))
+    leads = finite[:, lead]
     candidates = np.flatnonzero(leads).tolist()
-    starts = (r for r in candidates if 2 * words[r] < numeric.sum() and leads[r + 1 : r + 2].all())
-    start = next(starts, candidates[0])
+    start = next((row for row in candidates if leads[row + 1 : row + 2].all()), candidates[0])
+    if start and _is_faulty_data(table, start - 1, lead):
+        start -= 1
     # A row below that leads with a word is a total; one that leads with nothing is a longer curve.
     is_data = finite[:, numeric].sum(axis=1) > 0
     is_data[:start] = False
     for row, column in table.words:
-        if row > candidates[-1] and column <= np.argmax(numeric):
+        if row > candidates[-1] and column <= lead:
             is_data[row] = False
     return np.flatnonzero(is_data)
+
+
+def _is_faulty_data(table: Table, row: int, lead: int) -> bool:
+    """Whether a row of numbers with no time before them is data, and not a header of numbers."""
+    word, values = table.text(row, lead), table.numbers[row, lead + 1 :]
+    values = values[np.isfinite(values)]
+    if not values.size or not (_GAP.fullmatch(word) or _NEARLY_A_NUMBER.fullmatch(word)):
+        return False
+    if row and table.text(row - 1, lead) and table.text(row - 1, table.numbers.shape[1] - 1):
+        return True
+    are_times = values.size > 2 and (ascends(values) or ascends(values[::-1]))
+    return not are_times and not np.array_equal(values, values.round())
+
+
+def _require_whole_last_line(table: Table, rows: Ints) -> None:
+    if table.ends_mid_line and rows.size > 1 and rows[-1] == len(table.numbers) - 1:
+        before, last = np.isfinite(table.numbers[rows[-2:], -1])
+        if before and not last:
+            raise InputError(f"the file is cut short within line {table.lines[-1]}; copy it again")
 
 
 def _header(table: Table, start: int, numeric: list[np.bool]) -> tuple[int, list[str]]:
@@ -135,7 +164,8 @@ def _header(table: Table, start: int, numeric: list[np.bool]) -> tuple[int, list
     top = start
     while top > max(0, start - _HEADER_ROWS):
         cells = [table.text(top - 1, column) for column in range(len(numeric))]
-        if not any(cells[1:]):
+        first = Label.of(cells[0])
+        if not any(cells[1:]) and not (top == start and first.unit_s and len(first.words) < 4):
             break
         if top < start and not _are_units(labels):
             # A group's name stands above the first of its columns only.
@@ -147,9 +177,17 @@ def _header(table: Table, start: int, numeric: list[np.bool]) -> tuple[int, list
         ]
         top -= 1
         named = [label for label, is_numeric in zip(labels, numeric, strict=True) if is_numeric]
-        if len(set(named)) == len(named) and not (top == start - 1 and _are_units(named)):
+        is_incomplete = top == start - 1 and (_are_units(named) or _has_caption(table, top))
+        if len(set(named)) == len(named) and not is_incomplete:
             break
     return top, labels
+
+
+def _has_caption(table: Table, row: int) -> bool:
+    """Whether a header of bare times has their name above it, as `TI (ms)` over a matrix."""
+    if not row or np.isnan(table.numbers[row, 1:]).all() or table.text(row - 1, 0):
+        return False
+    return Label.of(table.text(row - 1, 1)).is_time
 
 
 def _are_units(labels: list[str]) -> bool:

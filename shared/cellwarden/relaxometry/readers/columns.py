@@ -19,10 +19,14 @@ Extract = Callable[[], Curve | Map]
 def in_columns(block: Block) -> Iterator[tuple[str, Extract]]:
     """Each measurement by name. A table's only one has no name."""
     roles = roles_of(block)
-    for group, rows in _groups(roles.grouping, len(block.lines)).items():
+    groups = _groups(roles.grouping, len(block.lines))
+    for group, rows in groups.items():
+        if len(roles.signals) == 1:
+            yield group, partial(_extract, block, roles.signals[0], rows)
+            continue
         for signal in roles.signals:
-            name = signal.name if len(roles.signals) > 1 else ""
-            yield "_".join(filter(None, (group, name))), partial(_extract, block, signal, rows)
+            name = f"{group}_{signal.name}" if len(groups) > 1 else signal.name
+            yield name, partial(_extract, block, signal, rows)
 
 
 def _groups(grouping: list[Column], count: int) -> dict[str, Ints]:

@@ -21,10 +21,7 @@ _AUXILIARY = {"sd", "std", "stdev", "sem", "err", "error", "sigma", "uncertainty
 _AUXILIARY |= {"fit", "fitted", "residual", "residuals", "phase", "temp", "temperature"}
 _GROUPING = {"sample", "name", "id", "curve", "repeat", "replicate", "rep", "run", "well", "liquid"}
 _TOKEN = re.compile(r"[^\W\d_]+\d*|\d+")
-_TIME_VALUE = re.compile(
-    r"(?:[^\W\d]+(?:[ _][^\W\d]+)?|tau[12])?[ =:_]*(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[ _(\[]*(\w*)\W?",
-    re.I,
-)
+_TIME_VALUE = re.compile(r"(?:tau[12])?\D*?(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[ _(\[]*(\w*)\W?", re.I)
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,7 @@ class Label:
         if not (match := _TIME_VALUE.fullmatch(self.text)):
             return None
         rest = Label.of(f"{self.text[: match.start(1)]} {match[2]}".strip())
-        is_time = not rest.words or rest.experiment or match[2].casefold() in SECONDS_IN
+        is_time = not rest.words or (rest.is_time and rest.experiment) or rest.is_unit
         return (float(match[1].replace(",", ".")), rest) if is_time else None
 
     def axes(self) -> list[Label]:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -136,7 +136,9 @@ def _in_hdf5(group: Any, name: str, depth: int) -> Iterator[Struct]:
     else:
         elements = [members]
     for element in elements:
-        yield Struct(name, {key: partial(_hdf5_array, item) for key, item in element.items()})
+        yield Struct(
+            name, {key: cache(partial(_hdf5_array, item)) for key, item in element.items()}
+        )
         for key, item in element.items() if depth < _DEEPEST else ():
             is_cell = getattr(item, "dtype", None) == h5py.ref_dtype
             for index, inner in enumerate(_followed(item) if is_cell else [item]):

@@ -27,16 +27,16 @@ def as_matrix(block: Block) -> Map | None:
     down = Axis(block.checked(first))
     across = Axis(times, headers[0][1].unit_s, headers[0][1].experiment)
     named = first.label.axes()
-    is_explicit = len(named) > 1 or across.unit_s or across.experiment
     are_repeats = np.array_equal(times, np.arange(times.size) + times[0].round())
-    if not (
-        is_explicit or (not named and not are_repeats) or _relaxes(down, across, signal, named)
-    ):
+    # Headers in minutes or seconds may as well be a time course.
+    is_stated = len(named) > 1 or (across.unit_s or 1) < 1 or (across.experiment and across.unit_s)
+    is_implied = (across.experiment or not named) and not are_repeats
+    if not (is_stated or is_implied or _relaxes(down, across, signal, named)):
         return None
 
-    if units := [rest.unit_s for _, rest in headers if rest.unit_s]:
-        scaled = times * units if len(units) == times.size else times * units[0]
-        across = replace(across, times=scaled, unit_s=1.0)
+    if across.unit_s:
+        units_s = [rest.unit_s or across.unit_s for _, rest in headers]
+        across = replace(across, times=times * units_s, unit_s=1.0)
     is_turned = Map(down, across, signal).echoes_run_down
     down = replace(down, experiment="cpmg" if is_turned else "ir")
     across = replace(across, experiment="ir" if is_turned else "cpmg")

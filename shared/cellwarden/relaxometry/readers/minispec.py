@@ -1,14 +1,15 @@
 """Bruker minispec `.dps` files: an index, the time in milliseconds, and the signal."""
 
 import re
-from dataclasses import replace
 
 from cellwarden.assay import Source
+from cellwarden.errors import InputError
 from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.options import ReadOptions
-from cellwarden.relaxometry.readers import tabular
+from cellwarden.relaxometry.readers.block import Block
 from cellwarden.relaxometry.readers.folder import first_bytes
-from cellwarden.relaxometry.readers.series import Curve
+from cellwarden.relaxometry.readers.series import Axis, Curve
+from cellwarden.tables import read_tables
 
 _FIRST_ROW = re.compile(rb"[01]\t\d+[.,]\d{10}\t-?\d+[.,]\d{10}\s")
 _UNIT_S = 1e-3
@@ -20,7 +21,10 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: ReadOptions) -> Measurement:
-    found = tabular.extract(source)
-    if isinstance(found, Curve):
-        found = replace(found, axis=replace(found.axis, unit_s=found.axis.unit_s or _UNIT_S))
-    return found.measurement(options)
+    table = read_tables(source.path)[0]
+    block = Block.of(table)
+    if len(block.numeric) != 3:
+        raise InputError("the file lacks the three columns of minispec data: index, time, signal")
+    _, times, signal = map(block.checked, block.numeric)
+    curve = Curve(Axis(times, _UNIT_S), signal)
+    return (curve.without_cut_number() if table.ends_mid_line else curve).measurement(options)

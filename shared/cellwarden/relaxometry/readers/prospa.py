@@ -65,7 +65,7 @@ def claim(folder: Path, files: Sequence[Path]) -> Iterator[Source]:
 
 
 def recognises(source: Source) -> bool:
-    return source.path in source.files and _parameter_file(source) is not None
+    return _parameter_file(source) not in (None, source.path)
 
 
 def read(source: Source, options: ReadOptions) -> Measurement:

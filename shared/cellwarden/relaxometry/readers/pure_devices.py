@@ -45,7 +45,9 @@ def _results(structs: list[Struct]) -> list[Struct]:
     for fields in ((_MEANS, _SAMPLES), _RAW):
         found = [struct for struct in structs if any(struct.array(f).size > 1 for f in fields)]
         if found:
-            return found
+            # What lies deeper is a copy that some later step kept.
+            depth = min(struct.name.count(".") for struct in found)
+            return [struct for struct in found if struct.name.count(".") == depth]
     return []
 
 
@@ -66,8 +68,9 @@ def _measurement(data: Struct, sequence: Struct) -> Measurement:
         if is_echo.any() and not is_echo.all():
             times_s = times_s[is_echo]
             signal = signal[:, -times_s.size :]
-    if ti_s.size == len(signal) > 1:
-        signal, ti_s = signal[np.isfinite(ti_s)], ti_s[np.isfinite(ti_s)]
+    if ti_s.size == len(signal) > 1 and np.isnan(ti_s).any():
+        signal = np.where(np.isnan(ti_s)[:, np.newaxis, np.newaxis], np.nan, signal)
+        ti_s = np.nan_to_num(ti_s)
     # Windows shorter than the longest are padded with NaN.
     acquired = np.isfinite(signal[:, -1:]).any(axis=(0, 1))
     if acquired.any() and not acquired.all():

@@ -39,6 +39,7 @@ def roles_of(block: Block) -> Roles:
             "numbers; the rest is missing or NaN"
         )
     if not times:
+        block.checked(columns[0])
         times = _unnamed_times(columns)
     is_long = len(times) == 2 and all(_repeats(columns[i].values) for i in times)
 
@@ -56,6 +57,9 @@ def roles_of(block: Block) -> Roles:
             signals.append(Signal(name, tuple(columns[i] for i in own), column))
     if not signals:
         raise InputError("the table has times but no column of signal")
+    if ascends(columns[times[0]].values):
+        # One run of times is one curve, whatever remarks stand beside it.
+        grouping = [column for column in grouping if _is_constant(column)]
     return Roles(_without_derived(signals), grouping)
 
 
@@ -64,15 +68,21 @@ def _is_grouping(column: Column) -> bool:
         names = len(set(column.words.values()))
         is_full = len(column.words) == column.values.size
         return column.label.is_grouping if not is_full else names <= column.values.size / 3
+    if not column.label.is_grouping:
+        return False
     is_whole = np.all(column.values == column.values.round())
     is_few = np.unique(column.values).size <= column.values.size / 5
     is_bare = len(column.label.words) <= 2 and not any(map(str.isdigit, column.label.text))
-    return bool(column.label.is_grouping and is_bare and is_whole and is_few)
+    return bool(is_bare and is_whole and is_few)
+
+
+def _is_constant(column: Column) -> bool:
+    return len(set(column.words.values())) <= 1 and np.unique(column.values).size == 1
 
 
 def _is_setting(column: Column) -> bool:
     """Whether it is a named time that is not an axis, such as an echo spacing on every row."""
-    return column.label.is_time and np.unique(column.values).size == 1
+    return column.label.is_time and _is_constant(column)
 
 
 def _could_be_times(values: Floats) -> bool:

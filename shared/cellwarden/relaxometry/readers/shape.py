@@ -1,5 +1,7 @@
 """Tells a decay from a recovery by its shape, whatever its scale, sign or phase."""
 
+import math
+
 import numpy as np
 
 from cellwarden.arrays import Floats, Numbers
@@ -12,8 +14,11 @@ _SIGNIFICANT = 5
 """Standard deviations of the noise."""
 
 
-def experiment_of(times: Floats, signal: Numbers) -> Experiment | None:
-    """What a curve is, or None where its shape fits both or neither."""
+def experiment_of(times: Floats, signal: Numbers, noise: float | None = None) -> Experiment | None:
+    """What a curve is, or None where its shape fits both or neither.
+
+    `noise` is its standard deviation as a share of the largest value, where that is known.
+    """
     kept = np.flatnonzero(np.isfinite(times) & np.isfinite(signal))
     kept = kept[np.argsort(times[kept], kind="stable")]
     if kept.size < 3 or not signal[kept].any():
@@ -28,7 +33,7 @@ def experiment_of(times: Floats, signal: Numbers) -> Experiment | None:
     if not is_train:
         edges = np.unique(np.linspace(0, kept.size, _SEGMENTS + 1).round().astype(int))
     levels = np.add.reduceat(values, edges[:-1]) / np.diff(edges)
-    doubts = _SIGNIFICANT * noise_of(values) / np.sqrt(np.diff(edges))
+    doubts = _SIGNIFICANT * (noise_of(values) if noise is None else noise) / np.sqrt(np.diff(edges))
     at_least, at_most = np.abs(levels) - doubts, np.abs(levels) + doubts
     peak, end = np.abs(levels).max(), abs(levels[-1])
     least_share = 0.5 if is_train else 0.15
@@ -51,10 +56,20 @@ def experiments_of(
     strongest = matrix[np.argmax(np.abs(matrix).sum(axis=1))]
     column = matrix @ strongest.conj()
     row = column.conj() @ matrix
-    return (
-        experiment_of(down, np.where(column != 0, column, np.nan)),
-        experiment_of(across, np.where(row != 0, row, np.nan)),
+    if not row.any():
+        return None, None
+    # A short axis cannot tell its noise from its bends, but the whole matrix can.
+    leading = np.outer(column, row) / np.vdot(column, column)
+    noise = float(np.median(np.abs(matrix - leading))) / float(np.linalg.norm(leading))
+    vertical, horizontal = (
+        experiment_of(times, np.where(p != 0, p, np.nan), noise * _spread(p))
+        for times, p in ((down, column), (across, row))
     )
+    return vertical, horizontal
+
+
+def _spread(profile: Numbers) -> float:
+    return float(np.linalg.norm(profile) / np.abs(profile).max())
 
 
 def echoes_run_down(down: Floats, across: Floats, signal: Numbers) -> bool:
@@ -73,9 +88,12 @@ def rotated(signal: Numbers) -> Numbers:
 
 def noise_of(values: Floats) -> float:
     """The standard deviation of the noise on a smooth curve, from its differences."""
-    order = min(4, (values.size - 1) // 2)
-    gain = np.linalg.norm(np.diff(np.eye(order + 1), order, axis=0))
-    return float(1.4826 * np.median(np.abs(np.diff(values, order))) / gain)
+    estimates = []
+    # The curve's own bends add to every order's estimate, so the least is the best.
+    for order in range(1, min(5, (values.size + 1) // 2)):
+        gain = math.sqrt(math.comb(2 * order, order))
+        estimates.append(1.4826 * np.median(np.abs(np.diff(values, order))) / gain)
+    return float(min(estimates))
 
 
 def _normalised(signal: Numbers) -> Numbers:
