@@ -31,7 +31,9 @@ class Identity(Strict):
     def alive(self) -> bool:
         try:
             same = abs(self.of(self.pid).started_s - self.started_s) < 0.005
-            return same and psutil.Process(self.pid).status() != psutil.STATUS_ZOMBIE
+            process = psutil.Process(self.pid)
+            # A dying process counts as a zombie while its other threads still hold its ports.
+            return same and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
         except psutil.Error:
             return False
 

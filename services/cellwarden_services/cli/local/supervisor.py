@@ -69,11 +69,15 @@ class _Child:
                 os.truncate(self.log, 0)
 
     def reap(self, deadline: float) -> None:
-        if self.process.returncode is None:
-            with suppress(subprocess.TimeoutExpired):
-                self.process.wait(max(0.0, deadline - time.monotonic()))
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                self.process.wait(2)
+            except subprocess.TimeoutExpired:
+                # Erlang loses a signal that comes while it boots.
+                self.process.terminate()
+        if self._restart_at is None:
             roster.kill_group(self.process.pid)
-            self.process.wait()
+        self.process.wait()
 
 
 class Supervisor:

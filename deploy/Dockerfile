@@ -1,0 +1,23 @@
+# One image for every service. Build it from the repository's root:
+#   docker build -f deploy/Dockerfile -t cellwarden:0.1.0 .
+FROM python:3.11-slim AS build
+WORKDIR /src
+COPY LICENSE README.md constraints.txt pyproject.toml ./
+COPY shared shared
+COPY services services
+RUN --mount=type=cache,target=/root/.cache/pip \
+    python -m venv /opt/cellwarden \
+    && /opt/cellwarden/bin/pip install -c constraints.txt ".[postgres]"
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --no-create-home --home-dir /tmp cellwarden
+COPY --from=build /opt/cellwarden /opt/cellwarden
+ENV PATH=/opt/cellwarden/bin:$PATH \
+    CELLWARDEN_HOST=0.0.0.0
+USER 10001
+# The API, and each service's /metrics and /health.
+EXPOSE 8420 9420
+HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \
+    CMD ["python", "-c", "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:9420/health')"]
+ENTRYPOINT ["cellwarden"]
+CMD ["serve", "api"]

@@ -1,0 +1,105 @@
+# A facility on one Docker host; docs/deployment.md has the details.
+#   deploy/generate-secrets.sh && docker compose up --build --detach --scale fitter=2
+name: cellwarden
+
+x-container: &container
+  restart: unless-stopped
+  logging:
+    driver: local
+
+x-service: &service
+  <<: *container
+  build:
+    context: .
+    dockerfile: deploy/Dockerfile
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # Time to finish the job in hand.
+  stop_grace_period: 60s
+
+x-settings: &settings
+  CELLWARDEN_BROKER_URL: amqp://cellwarden:${BROKER_PASSWORD:?run deploy/generate-secrets.sh}@rabbitmq:5672/%2F
+  CELLWARDEN_BLOB_URL: http://minio:9000
+  CELLWARDEN_BLOB_ACCESS_KEY: cellwarden
+  CELLWARDEN_BLOB_SECRET_KEY: ${BLOB_SECRET_KEY:?run deploy/generate-secrets.sh}
+
+x-health: &health
+  interval: 10s
+  timeout: 5s
+  start_period: 60s
+
+services:
+  api:
+    <<: *service
+    command: [serve, api]
+    environment:
+      <<: *settings
+      CELLWARDEN_DATABASE_URL: postgresql+psycopg://cellwarden:${DATABASE_PASSWORD:?run deploy/generate-secrets.sh}@postgres:5432/cellwarden?connect_timeout=5
+    ports: ["${API_ADDRESS:-127.0.0.1:8420}:8420"]
+    depends_on:
+      postgres: { condition: service_healthy }
+      minio: { condition: service_started }
+      rabbitmq: { condition: service_started }
+
+  fitter:
+    <<: *service
+    command: [serve, fitter]
+    environment: *settings
+    depends_on: [minio, rabbitmq]
+
+  rabbitmq:
+    <<: *container
+    image: rabbitmq:4.2
+    # RabbitMQ files its data under the host's name.
+    hostname: rabbitmq
+    environment:
+      RABBITMQ_DEFAULT_USER: cellwarden
+      RABBITMQ_DEFAULT_PASS: ${BROKER_PASSWORD}
+    volumes: ["rabbitmq:/var/lib/rabbitmq"]
+    healthcheck:
+      <<: *health
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/5672"]
+
+  minio:
+    <<: *container
+    image: ${MINIO_IMAGE:-pgsty/silo:RELEASE.2026-11-12T00-00-00Z}
+    command: [server, /data]
+    environment:
+      MINIO_ROOT_USER: cellwarden
+      MINIO_ROOT_PASSWORD: ${BLOB_SECRET_KEY}
+      MINIO_BROWSER: "off"
+      MINIO_UPDATE: "off"
+      MINIO_PROMETHEUS_AUTH_TYPE: public
+    volumes: ["minio:/data"]
+    healthcheck:
+      <<: *health
+      test: [CMD, mc, ready, local]
+
+  postgres:
+    <<: *container
+    image: postgres:18
+    environment:
+      POSTGRES_USER: cellwarden
+      POSTGRES_PASSWORD: ${DATABASE_PASSWORD}
+    volumes: ["postgres:/var/lib/postgresql"]
+    healthcheck:
+      <<: *health
+      # Over TCP, because the socket also answers while the image is still setting up.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=cellwarden]
+
+  prometheus:
+    <<: *container
+    image: prom/prometheus:v3.5.0
+    ports: ["127.0.0.1:9090:9090"]
+    volumes:
+      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - prometheus:/prometheus
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
+
+volumes:
+  rabbitmq:
+  minio:
+  postgres:
+  prometheus:

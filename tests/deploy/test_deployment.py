@@ -1,0 +1,136 @@
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from cellwarden import __version__
+from cellwarden.platform.settings import Settings
+from cellwarden.platform.topology import Inbox
+from cellwarden_services.api.settings import ApiSettings
+from cellwarden_services.cli.local.install import install
+
+ROOT = Path(__file__).resolve().parents[2]
+SERVICES = {"api": ApiSettings, "fitter": Settings}
+
+
+def run(program, *arguments):
+    prefix = install(["docker-compose=5.5.1", "kustomize=5.8.1"])
+    command = [next(prefix.glob(f"**/{program}")), *arguments]
+    environment = {"PATH": os.defpath, "HOME": str(prefix)}
+    return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+
+
+def generate_secrets(file):
+    subprocess.run([ROOT / "deploy" / "generate-secrets.sh", file], check=True)
+    return dict(line.split("=", 1) for line in file.read_text().splitlines())
+
+
+def load(service, variables, monkeypatch):
+    """The settings that a service would read, none of which may be unknown to it."""
+    kind = SERVICES[service]
+    for name, value in variables.items():
+        if name.startswith("CELLWARDEN_"):
+            assert name.removeprefix("CELLWARDEN_").lower() in kind.model_fields
+            monkeypatch.setenv(name, value)
+    return kind.load()
+
+
+@pytest.fixture
+def secrets(tmp_path):
+    return generate_secrets(tmp_path / ".env")
+
+
+@pytest.fixture
+def compose(secrets, tmp_path):
+    config = run("docker-compose", "--env-file", tmp_path / ".env", "config", "--format", "json")
+    assert (config.returncode, config.stderr) == (0, "")
+    return json.loads(config.stdout)["services"]
+
+
+@pytest.fixture(scope="module")
+def manifests():
+    build = run("kustomize", "build", "k8s/base")
+    assert (build.returncode, build.stderr) == (0, "")
+    return {(m["kind"], m["metadata"]["name"]): m["spec"] for m in yaml.safe_load_all(build.stdout)}
+
+
+def environment_of(container, secrets):
+    """As Kubernetes resolves it: `$(NAME)` sees only the variables before it."""
+    resolved = {}
+    for variable in container["env"]:
+        if "valueFrom" in variable:
+            value = secrets[variable["valueFrom"]["secretKeyRef"]["key"]]
+        else:
+            value = re.sub(r"\$\((\w+)\)", lambda match: resolved[match[1]], variable["value"])
+        resolved[variable["name"]] = value
+    return resolved
+
+
+def test_secrets_are_private_differ_between_facilities_and_are_never_replaced(secrets, tmp_path):
+    assert (tmp_path / ".env").stat().st_mode & 0o077 == 0
+    assert generate_secrets(tmp_path / ".env") == secrets
+    assert not set(generate_secrets(tmp_path / "other").values()) & set(secrets.values())
+
+
+def test_compose_has_no_default_passwords():
+    config = run("docker-compose", "--env-file", os.devnull, "config")
+    assert config.returncode != 0
+    assert "generate-secrets.sh" in config.stderr
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_compose_gives_each_service_the_settings_it_needs(compose, service, monkeypatch):
+    settings = load(service, compose[service]["environment"], monkeypatch)
+    assert compose[service]["command"] == ["serve", service]
+    assert (ROOT / compose[service]["build"]["dockerfile"]).is_file()
+    password = compose["rabbitmq"]["environment"]["RABBITMQ_DEFAULT_PASS"]
+    assert f":{password}@rabbitmq" in settings.broker_url.get_secret_value()
+    key = compose["minio"]["environment"]["MINIO_ROOT_PASSWORD"]
+    assert settings.blob_secret_key.get_secret_value() == key
+
+
+def test_compose_publishes_only_on_loopback_and_lets_fitters_scale(compose):
+    ports = [port for service in compose.values() for port in service.get("ports", [])]
+    assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
+    assert not {"ports", "container_name"} & compose["fitter"].keys()
+
+
+def test_every_server_in_compose_has_a_health_check_and_a_volume(compose):
+    for name in compose.keys() - SERVICES.keys():
+        assert compose[name]["healthcheck"]["test"]
+        assert any(volume["type"] == "volume" for volume in compose[name]["volumes"])
+
+
+def test_the_image_is_built_only_from_files_that_docker_is_given():
+    given = set(re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.MULTILINE))
+    dockerfile = (ROOT / "deploy" / "Dockerfile").read_text()
+    copies = re.findall(r"^COPY (?!--from)(.+) \S+$", dockerfile, re.MULTILINE)
+    assert {name for copy in copies for name in copy.split()} == given
+    assert all((ROOT / name).exists() for name in given)
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_kubernetes_gives_each_service_the_settings_it_needs(
+    manifests, secrets, service, monkeypatch
+):
+    (container,) = manifests["Deployment", service]["template"]["spec"]["containers"]
+    settings = load(service, environment_of(container, secrets), monkeypatch)
+    assert container["image"] == f"cellwarden:{__version__}"
+    assert {"name": "monitor", "containerPort": settings.monitor_port} in container["ports"]
+    (trigger,) = manifests["ScaledObject", "fitter"]["triggers"]
+    assert trigger["metadata"]["queueName"] == Inbox(settings, "fitter").work
+
+
+def test_every_pod_has_a_probe_resources_and_its_secrets_and_is_not_root(manifests, secrets):
+    pods = [spec["template"]["spec"] for spec in manifests.values() if "template" in spec]
+    assert len(pods) == 5
+    for pod in pods:
+        (container,) = pod["containers"]
+        assert pod["securityContext"]["runAsNonRoot"]
+        assert container["readinessProbe"]
+        assert container["resources"].keys() == {"requests", "limits"}
+        assert environment_of(container, secrets)

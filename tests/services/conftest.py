@@ -1,0 +1,39 @@
+import uuid
+
+import pytest
+
+from tests.platform.probes import eventually
+from tests.services.harness import UPLOAD_LIMIT, Project, Up, gone, write_decay
+
+
+@pytest.fixture(scope="session")
+def running(tmp_path_factory):
+    variables = {
+        "CELLWARDEN_SWEEP_INTERVAL_S": "1",
+        "CELLWARDEN_RETRY_DELAYS_S": "[0.5]",
+        "CELLWARDEN_MAX_UPLOAD_BYTES": str(UPLOAD_LIMIT),
+    }
+    with Up(tmp_path_factory.mktemp("up") / "a höme #1?", "--fitters", "2", **variables) as up:
+        yield up.started()
+        processes = up.family()
+        up.process.terminate()
+        assert up.process.wait() == 0
+        eventually(lambda: gone(processes), "SIGTERM to leave no orphan")
+
+
+@pytest.fixture
+def up(running):
+    """A facility with two fitters, every process of which is ready."""
+    running.recovered()
+    return running
+
+
+@pytest.fixture
+def project(up):
+    with up.http() as http:
+        yield Project(http, uuid.uuid4().hex)
+
+
+@pytest.fixture
+def decay(tmp_path):
+    return write_decay(tmp_path / "decay.csv")
