@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
+from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.noise import Noise
 from cellwarden.relaxometry.result import Peak
 from cellwarden.relaxometry.summary import duration
 
 _MISFIT = 1.5
-_DRIFT = 3.0
+_DRIFT = 2.5
 _WEAK_INVERSION = (1.15, 1.5)
 _VAGUE = 2.0
 
 
 def about_data(
-    measurement: Measurement, noise: Noise, residual_to_noise: float, inversion_factor: float | None
+    measurement: Measurement,
+    decays: Decays,
+    noise: Noise,
+    residual_to_noise: float,
+    inversion_factor: float | None,
 ) -> Iterator[str]:
     yield from measurement.notes
     if measurement.clipped:
@@ -22,7 +27,12 @@ def about_data(
             "The signal is clipped: the receiver saturated, so the peaks may be wrong. "
             "Lower the gain and measure again."
         )
-    drift = noise.effective / noise.per_echo
+    if decays.is_sparse:
+        yield (
+            f"With only {decays.values.size} points, a single exponential was fitted. "
+            "Measure at least 12 to look for more than one peak."
+        )
+    drift = noise.overall / noise.per_echo
     if residual_to_noise > _MISFIT:
         yield (
             f"The fit misses the data by {residual_to_noise:.1f} times the noise, so the sample or "

@@ -47,6 +47,11 @@ class Decays:
         return self.bins.counts.size > 1
 
     @property
+    def is_sparse(self) -> bool:
+        """Whether there are too few points to tell more than one exponential from noise."""
+        return self.values.size < 12
+
+    @property
     def scatter_dof(self) -> Floats:
         return np.broadcast_to(np.maximum(self.bins.counts - 2.0, 0), self.values.shape)
 
@@ -55,15 +60,7 @@ class Decays:
         dof = self.scatter_dof
         if dof.sum() < _ENOUGH_SCATTER:
             return None
-        noise = np.sqrt(self.scatter.sum() / dof.sum())
-        if self.floor is not None:
-            # Near zero, taking the magnitude narrows the noise to 0.60–0.66 of its true width.
-            strong = self.values > 4 * noise
-            if dof[strong].sum() >= _ENOUGH_SCATTER:
-                noise = np.sqrt(self.scatter[strong].sum() / dof[strong].sum())
-            else:
-                noise /= 0.63
-        return max(float(noise), LEAST_NOISE)
+        return max(float(np.sqrt(self.scatter.sum() / dof.sum())), LEAST_NOISE)
 
 
 def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
@@ -82,7 +79,9 @@ def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
         real = signal / scale
     else:
         real = (signal * (_phase(bins.mean(signal) / scale, bins).conjugate() / scale)).real
-    decays = Decays(bins.mean(real), real, ti_s, times_s, bins, scale, _scatter(real, times_s, bins))
+    decays = Decays(
+        bins.mean(real), real, ti_s, times_s, bins, scale, _scatter(real, times_s, bins)
+    )
     return _as_magnitude(decays) if is_magnitude else decays
 
 
@@ -114,11 +113,15 @@ def _as_magnitude(decays: Decays) -> Decays:
     """Root mean squares, whose expectation is √(signal² + floor), and a first guess at the floor."""
     variance = decays.scatter / np.maximum(decays.scatter_dof, 1)
     power = decays.values**2 + variance * (1 - 1 / decays.bins.counts)
-    decays = replace(decays, values=np.sqrt(power), floor=0.0)
-    noise = decays.noise()
-    if noise is None:
-        return decays
+    result = replace(decays, values=np.sqrt(power), floor=0.0)
     tail = power[:, -2:].mean(axis=1)
     # A signal would differ between inversion times, so a tail that does not is all floor.
     all_floor = decays.has_t1 and tail.max() < 2 * tail.min()
-    return replace(decays, floor=float(tail.mean() if all_floor else min(2 * noise**2, tail.mean())))
+    for _ in range(3):
+        if (noise := result.noise()) is None:
+            break
+        floor = float(tail.mean() if all_floor else min(2 * noise**2, tail.mean()))
+        # Taking the magnitude narrows the noise, at the floor to 0.43 of its variance.
+        narrowing = 1 - 0.57 * floor / np.maximum(power, max(floor, 1e-30))
+        result = replace(result, floor=floor, scatter=decays.scatter / narrowing)
+    return result

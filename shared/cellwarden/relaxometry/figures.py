@@ -167,7 +167,9 @@ def _label_times(axis: Axis, name: str) -> None:
     low, high = axis.get_view_interval()
     axis.set_label_text(name)
     axis.set_major_locator(LogLocator(subs=(1,) if high > 60 * low else (1, 2, 5)))
-    axis.set_major_formatter(FuncFormatter(lambda s, _: f"{s:g} s" if s >= 1 else f"{s * 1e3:g} ms"))
+    axis.set_major_formatter(
+        FuncFormatter(lambda s, _: f"{s:g} s" if s >= 1 else f"{s * 1e3:g} ms")
+    )
     axis.set_minor_formatter(NullFormatter())
 
 

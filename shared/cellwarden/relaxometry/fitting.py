@@ -6,8 +6,9 @@ import numpy as np
 
 from cellwarden.arrays import Floats
 from cellwarden.assay import Analysis
-from cellwarden.relaxometry import cautions, magnitude
+from cellwarden.relaxometry import cautions
 from cellwarden.relaxometry.decays import Decays, prepare
+from cellwarden.relaxometry.explanation import explain
 from cellwarden.relaxometry.grid import Grid
 from cellwarden.relaxometry.inversion import Spectrum
 from cellwarden.relaxometry.measurement import Measurement
@@ -15,10 +16,7 @@ from cellwarden.relaxometry.naming import name_peaks
 from cellwarden.relaxometry.options import Options
 from cellwarden.relaxometry.paper import paper_map
 from cellwarden.relaxometry.peaks import describe
-from cellwarden.relaxometry.refinement import Refiner
 from cellwarden.relaxometry.result import Fit, Peak
-from cellwarden.relaxometry.selection import select
-from cellwarden.relaxometry.survey import survey
 from cellwarden.threads import one_blas_thread
 
 _Z_95 = 1.96
@@ -35,18 +33,11 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
     options = options or Options()
     decays = prepare(measurement)
     grid = Grid(decays)
-    found = survey(decays, grid, options.inversion_factor)
-    refiner = Refiner(decays, found, fits_inversion_factor=options.inversion_factor is None)
-    mixture = select(refiner, found)
-
-    signed, factor = found.signed, found.inversion_factor
-    if mixture:
-        factor = mixture.inversion_factor
-        if decays.floor is not None:
-            signed = magnitude.signed_like(mixture.signal, decays.values, mixture.floor)
+    found = explain(decays, grid, options.inversion_factor)
+    signed, factor, mixture = found.signed, found.inversion_factor, found.mixture
     problem = grid.problem(signed, factor)
     if options.chain == "paper":
-        amplitude, alpha = paper_map(decays, grid, found, factor, options.alpha)
+        amplitude, alpha = paper_map(decays, grid, found, options.alpha)
     else:
         alpha = options.alpha or found.alpha
         amplitude = problem.optimum(alpha).amplitude
@@ -58,17 +49,20 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
         peaks = name_peaks(peaks, known_to_be_cells=options.sample == "cells")
     residual_to_noise = _residual(decays, signed, model) / found.noise.per_echo
     inversion_factor = spectrum.inversion_factor if peaks else None
+    logmean_t1_s, logmean_t2_s = _logmeans(decays, spectrum, peaks)
     result = Fit(
         alpha=alpha,
         inversion_factor=inversion_factor,
         snr=float(np.abs(model).max() / found.noise.per_echo),
         residual_to_noise=residual_to_noise,
         amplitude=mixture.amplitude * decays.scale if mixture else 0,
-        logmean_t1_s=_logmean(peaks, [peak.t1_s for peak in peaks]),
-        logmean_t2_s=_logmean(peaks, [peak.t2_s for peak in peaks]),
+        logmean_t1_s=logmean_t1_s,
+        logmean_t2_s=logmean_t2_s,
         peaks=tuple(peaks),
         warnings=(
-            *cautions.about_data(measurement, found.noise, residual_to_noise, inversion_factor),
+            *cautions.about_data(
+                measurement, decays, found.noise, residual_to_noise, inversion_factor
+            ),
             *cautions.about_peaks(measurement, peaks),
         ),
     )
@@ -92,6 +86,16 @@ def _residual(decays: Decays, signed: Floats, model: Floats) -> float:
     return float(np.sqrt(squares / (signed.size + decays.scatter_dof.sum())))
 
 
-def _logmean(peaks: list[Peak], times_s: list[float | None]) -> float | None:
-    known = [time_s for time_s in times_s if time_s]
-    return float(np.exp(np.log(known) @ [peak.fraction for peak in peaks])) if known else None
+def _logmeans(decays: Decays, spectrum: Spectrum, peaks: list[Peak]) -> list[float | None]:
+    """Over the whole map, as instruments report them, unless too few points stand behind it."""
+    if not peaks:
+        return [None, None]
+    if decays.is_sparse or not spectrum.amplitude.any():
+        return [peaks[0].t1_s, peaks[0].t2_s]
+    return [
+        None if axis is None else float(np.exp(np.average(np.log(axis), weights=projection)))
+        for axis, projection in (
+            (spectrum.t1_s, spectrum.amplitude.sum(axis=1)),
+            (spectrum.t2_s, spectrum.amplitude.sum(axis=0)),
+        )
+    ]

@@ -40,6 +40,10 @@ def _axis(given: ArrayLike | None, times_s: Floats) -> Floats:
     if given is None:
         return np.geomspace(times_s[times_s > 0][0], 3 * times_s[-1], POINTS)
     axis = np.asarray(given, np.float64)
-    if axis.ndim != 1 or not 0 < axis.size <= MAX_POINTS or not np.all((axis > 0) & (axis < np.inf)):
+    if (
+        axis.ndim != 1
+        or not 0 < axis.size <= MAX_POINTS
+        or not np.all((axis > 0) & (axis < np.inf))
+    ):
         raise InputError(f"a grid must be a list of 1 to {MAX_POINTS} positive times")
     return axis

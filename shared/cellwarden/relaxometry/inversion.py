@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from cellwarden.arrays import Floats
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.decays import Decays, prepare
+from cellwarden.relaxometry.explanation import explain
 from cellwarden.relaxometry.grid import Grid
 from cellwarden.relaxometry.measurement import Measurement
-from cellwarden.relaxometry.survey import survey
 from cellwarden.threads import one_blas_thread
 
 
@@ -62,7 +62,7 @@ def invert(
     grid = Grid(decays, t1_s, t2_s)
     signed, factor = decays.values, inversion_factor if decays.has_t1 else 0.0
     if alpha is None or factor is None:
-        found = survey(decays, grid, inversion_factor)
+        found = explain(decays, grid, inversion_factor)
         signed, factor, alpha = found.signed, found.inversion_factor, alpha or found.alpha
     amplitude = grid.problem(signed, factor).optimum(alpha).amplitude
     return Spectrum.on(grid, decays, amplitude, alpha, factor)

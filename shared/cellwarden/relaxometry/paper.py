@@ -6,15 +6,16 @@ from cellwarden.arrays import Floats
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.binning import Bins
 from cellwarden.relaxometry.decays import Decays
+from cellwarden.relaxometry.explanation import Explanation
 from cellwarden.relaxometry.grid import Grid
 from cellwarden.relaxometry.solver import Factor, Problem
-from cellwarden.relaxometry.survey import Survey, choose_alpha
+from cellwarden.relaxometry.survey import choose_alpha
 
 _BINS = 256
 
 
 def paper_map(
-    decays: Decays, grid: Grid, survey: Survey, inversion_factor: float, alpha: float | None
+    decays: Decays, grid: Grid, found: Explanation, alpha: float | None
 ) -> tuple[Floats, float]:
     """The map in units of `decays.scale`, and its α.
 
@@ -28,12 +29,12 @@ def paper_map(
     largest = np.abs(binned).max()
     denoised = _denoise(binned / largest)
     # Taking each train from the most recovered one turns the recovery into a decay.
-    first = Factor.of(inversion_factor * (grid.recovery - grid.recovery[-1]))
+    first = Factor.of(found.inversion_factor * (grid.recovery - grid.recovery[-1]))
     problem = Problem(denoised[-1] - denoised, first, Factor.of(bins.decay(grid.t2_s)))
     if alpha is None:
         coarse = problem.coarse()
         path = list(coarse.descend(coarse.largest_gain * 1e-10))
-        alpha = choose_alpha(coarse, path, survey.noise.effective / largest)
+        alpha = choose_alpha(coarse, path, found.noise.overall / largest)
     return problem.optimum(alpha).amplitude * largest, alpha
 
 

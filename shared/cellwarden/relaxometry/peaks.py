@@ -16,6 +16,7 @@ _RESOLUTION = 0.3
 """A blur in ln T. Two sharp components within a factor of about 2 then count as one peak."""
 _VALLEY = 0.9
 """Two peaks are apart if the density between them falls below this share of the lower."""
+_LEAST_FRACTION = 0.001
 _REACH = 4.0
 """Amplitude in the map further than this many blurred widths from every peak belongs to none."""
 
@@ -28,6 +29,10 @@ def describe(mixture: Mixture, spectrum: Spectrum, quantile: float) -> list[Peak
     blurred = np.hypot(np.exp(table[:, LOG_WIDTH]), _RESOLUTION)
     groups = _group(amplitudes, table[:, CENTRE], blurred)
     centroids = _centroids(spectrum, table[:, CENTRE], blurred, groups)
+
+    # A model that misses the data by more than the noise is that much less sure.
+    spare = max(mixture.residual.size - 3 * len(table), 1)
+    quantile *= np.sqrt(max(1, mixture.residual @ mixture.residual / spare))
 
     def interval(value: float, gradient: Floats) -> Floats:
         flat = np.append(gradient, [0, 0])
@@ -72,7 +77,8 @@ def describe(mixture: Mixture, spectrum: Spectrum, quantile: float) -> list[Peak
                 centroid_t2_s=centroid_t2_s,
             )
         )
-    return sorted(peaks, key=lambda peak: -peak.fraction)
+    visible = (peak for peak in peaks if peak.fraction >= _LEAST_FRACTION)
+    return sorted(visible, key=lambda peak: -peak.fraction)
 
 
 def _where(measured: np.ndarray, values: Floats) -> list[float | None]:

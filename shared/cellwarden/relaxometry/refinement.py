@@ -12,10 +12,11 @@ import numpy as np
 
 from cellwarden.arrays import Floats
 from cellwarden.relaxometry import magnitude
-from cellwarden.relaxometry.components import CENTRE, COLUMNS, LOG_AMPLITUDE, Signal
+from cellwarden.relaxometry.components import CENTRE, COLUMNS, LOG_AMPLITUDE, LOG_WIDTH, Signal
 from cellwarden.relaxometry.decays import Decays
-from cellwarden.relaxometry.survey import INVERSION_FACTORS, Survey
+from cellwarden.relaxometry.survey import Survey
 
+INVERSION_FACTORS = (0.5, 2.0)
 TYPICAL = np.array([0, 0, 0, np.log(0.2), np.log(0.2), 0, 0, 0.2])
 """The prior's mean for each column of a component; amplitude and centre have no prior."""
 _PRIOR_SPREAD = np.array([np.inf, np.inf, np.inf, 0.7, 0.7, 0.1, 0.1, 0.5])
@@ -58,6 +59,10 @@ class Mixture:
         return float(self.parameters[-2])
 
     @property
+    def inversion_factor_error(self) -> float:
+        return float(np.sqrt(self.covariance[-2, -2]))
+
+    @property
     def floor(self) -> float:
         return float(np.exp(self.parameters[-1]))
 
@@ -67,11 +72,13 @@ class Refiner:
 
     def __init__(self, decays: Decays, survey: Survey, *, fits_inversion_factor: bool) -> None:
         self.decays = decays
-        self.weights = decays.bins.weights / survey.noise.effective
+        self.whiten = survey.noise.whiten
         self._log_floor = np.log(decays.floor or 1e-30)
         self._shared = np.array([survey.inversion_factor, self._log_floor])
         t1, t2 = decays.has_t1, decays.has_t2
         self._free = np.array([True, t1, t2, t1, t2, t1, t2, t1 and t2])
+        if decays.is_sparse:
+            self._free[LOG_WIDTH.start :] = False
         self._free_shared = np.array([t1 and fits_inversion_factor, bool(decays.floor)])
         self._low, self._high = _LOW.copy(), _HIGH.copy()
         self._low[CENTRE] = np.log([survey.t1_s[0], survey.t2_s[0]])
@@ -89,6 +96,9 @@ class Refiner:
         longest = spread_out(_LONGEST_STEP, 0.2, 1)[free]
         mean = spread_out(TYPICAL, 0, self._log_floor)[free]
         precision = spread_out(_PRIOR_SPREAD, np.inf, _LOG_FLOOR_SPREAD)[free] ** -2
+        if self.decays.is_sparse:
+            table = table.copy()
+            table[:, LOG_WIDTH] = _LOW[LOG_WIDTH]
         parameters = np.append(table, self._shared if like is None else like.parameters[-2:])
 
         def evaluate(values: Floats) -> tuple[float, Signal, Floats]:
@@ -126,7 +136,7 @@ class Refiner:
         expected = signal.values
         if self.decays.floor is not None:
             expected = magnitude.expected_rms(expected, np.exp(parameters[-1]))
-        return signal, ((self.decays.values - expected) * self.weights).ravel()
+        return signal, self.whiten(self.decays.values - expected).ravel()
 
     def _jacobian(self, signal: Signal, log_floor: float) -> Floats:
         derivatives = signal.derivatives()
@@ -135,7 +145,7 @@ class Refiner:
             rms = magnitude.expected_rms(signal.values, np.exp(log_floor))
             derivatives *= signal.values / rms
             by_floor = np.exp(log_floor) / (2 * rms)
-        weighted = np.concatenate([derivatives, by_floor[None]]) * self.weights
+        weighted = self.whiten(np.concatenate([derivatives, by_floor[None]]))
         return weighted.reshape(len(weighted), -1)
 
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cellwarden.arrays import Floats
 from cellwarden.relaxometry.basins import Hill, hills
 from cellwarden.relaxometry.components import (
+    ATANH_CORRELATION,
     CENTRE,
     COLUMNS,
     LOG_AMPLITUDE,
@@ -17,30 +20,59 @@ from cellwarden.relaxometry.refinement import TYPICAL, Mixture, Refiner
 from cellwarden.relaxometry.survey import Survey
 
 MAX_COMPONENTS = 7
-_SIGMAS = 4.3
-"""How far a component must stand out. It is high because noise is searched all over the map."""
+_POINTS_PER_COMPONENT = 5
+_SIGMAS_TO_EXIST = 4.3
+"""How far a faint component must stand out. It is high because all of the map is searched."""
+_SIGMAS_TO_DIFFER = 3.0
+"""The same for one that is plainly signal, and need only be distinct from the others."""
+_PLAIN_SIGMAS = 20.0
+_WIDE = 0.35
 
 
-def select(refiner: Refiner, survey: Survey) -> Mixture | None:
-    """Seed from the map's hills, drop what is not needed, then add what the residual asks for."""
-    threshold = survey.noise.quantile(_SIGMAS) ** 2
-    seeds = [_seed(hill) for hill in hills(survey.amplitude, survey.t1_s, survey.t2_s)]
-    energies = np.array([_energy(seed, refiner, survey) for seed in seeds])
-    strong = [seeds[i] for i in np.argsort(-energies) if energies[i] > threshold / 2]
-    if not strong:
+def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture | None:
+    """Seed from the map's hills, drop what is not needed, then add what the residual asks for.
+
+    An earlier mixture for the same data takes the place of the hills.
+    """
+    exists = survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
+    most = (survey.signed.size - 1) // _POINTS_PER_COMPONENT
+    most = 1 if refiner.decays.is_sparse else min(most, MAX_COMPONENTS)
+    table = _seeds(refiner, survey, exists / 2)[:most] if earlier is None else earlier.table
+    if not len(table):
         return None
-    mixture = _prune(refiner, refiner.fit(np.array(strong[:MAX_COMPONENTS])), threshold)
-    for _ in range(MAX_COMPONENTS):
-        missing = _missing(refiner, survey, mixture, threshold / 2)
-        if missing is None or len(mixture.table) == MAX_COMPONENTS:
+    mixture = _prune(refiner, survey, refiner.fit(table, earlier))
+    for _ in range(most):
+        if len(mixture.table) == most:
             break
-        grown = refiner.fit(np.vstack([mixture.table, missing]), mixture)
-        if grown.cost > mixture.cost - threshold:
+        larger = (refiner.fit(more, mixture) for more in _additions(refiner, survey, mixture))
+        grown = next((other for other in larger if _is_justified(other, mixture, survey)), None)
+        if grown is None:
             break
-        mixture = _prune(refiner, grown, threshold)
-    nothing = np.sum((survey.signed * refiner.weights) ** 2)
-    left = np.sum(((survey.signed - mixture.signal) * refiner.weights) ** 2)
-    return mixture if nothing - left > 1.5 * threshold else None
+        mixture = _prune(refiner, survey, grown)
+    nothing = np.sum(refiner.whiten(survey.signed) ** 2)
+    left = np.sum(refiner.whiten(survey.signed - mixture.signal) ** 2)
+    return mixture if nothing - left > 1.5 * exists else None
+
+
+def _is_justified(larger: Mixture, smaller: Mixture, survey: Survey) -> bool:
+    plain = _strengths(larger).min() > _PLAIN_SIGMAS
+    sigmas = _SIGMAS_TO_DIFFER if plain else _SIGMAS_TO_EXIST
+    return smaller.cost - larger.cost > survey.noise.quantile(sigmas) ** 2
+
+
+def _strengths(mixture: Mixture) -> Floats:
+    """The size of each component's own signal, in units of the noise."""
+    rows = np.cumsum(mixture.free)[:-2][LOG_AMPLITUDE::COLUMNS] - 1
+    sizes: Floats = np.linalg.norm(mixture.jacobian[rows], axis=1)
+    return sizes
+
+
+def _seeds(refiner: Refiner, survey: Survey, least: float) -> Floats:
+    """A component for each hill whose signal adds at least `least` to χ², strongest first."""
+    seeds = np.array([_seed(hill) for hill in hills(survey.amplitude, survey.t1_s, survey.t2_s)])
+    signals = (Signal.of(seed[None], survey.inversion_factor, refiner.decays) for seed in seeds)
+    energies = np.array([np.sum(refiner.whiten(signal.values) ** 2) for signal in signals])
+    return seeds[[k for k in np.argsort(-energies) if energies[k] > least]]
 
 
 def _seed(hill: Hill) -> Floats:
@@ -50,24 +82,36 @@ def _seed(hill: Hill) -> Floats:
     return row
 
 
-def _energy(row: Floats, refiner: Refiner, survey: Survey) -> float:
-    signal = Signal.of(row[None], survey.inversion_factor, refiner.decays)
-    return float(np.sum((signal.values * refiner.weights) ** 2))
-
-
-def _prune(refiner: Refiner, mixture: Mixture, threshold: float) -> Mixture:
+def _prune(refiner: Refiner, survey: Survey, mixture: Mixture) -> Mixture:
     """Remove components, the least certain first, while the fit hardly suffers."""
+    sure = 3 * survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
     while len(mixture.table) > 1:
         certainty = 1 / np.diag(mixture.covariance)[:-2][LOG_AMPLITUDE::COLUMNS]
-        doubtful = [k for k in np.argsort(certainty)[:2] if certainty[k] < 3 * threshold]
-        for k in doubtful:
+        for k in (k for k in np.argsort(certainty)[:2] if certainty[k] < sure):
             smaller = refiner.fit(_without(mixture.table, k), mixture)
-            if smaller.cost < mixture.cost + threshold:
+            if not _is_justified(mixture, smaller, survey):
                 mixture = smaller
                 break
         else:
             break
     return mixture
+
+
+def _additions(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Floats]:
+    """Tables with one more component: where the residual points, or from splitting a wide one."""
+    table = mixture.table
+    missing = _missing(refiner, survey, mixture, survey.noise.quantile(_SIGMAS_TO_DIFFER) ** 2)
+    if missing is not None:
+        yield np.vstack([table, missing])
+    widths = np.exp(table[:, LOG_WIDTH]) * [refiner.decays.has_t1, refiner.decays.has_t2]
+    k = widths.max(axis=1).argmax()
+    if widths[k].max() > _WIDE:
+        offset = 0.9 * widths[k] * [1, np.copysign(1, table[k, ATANH_CORRELATION])]
+        half = np.exp(table[k, LOG_AMPLITUDE]) / 2
+        halves = (
+            Hill(half, table[k, CENTRE] + side * offset, widths[k] ** 2 / 5) for side in (-1, 1)
+        )
+        yield np.vstack([np.delete(table, k, axis=0), *map(_seed, halves)])
 
 
 def _without(table: Floats, k: int) -> Floats:
@@ -89,7 +133,7 @@ def _missing(refiner: Refiner, survey: Survey, mixture: Mixture, least: float) -
     decays = refiner.decays
     t1_s, t2_s = survey.t1_s[::2], survey.t2_s[::2]
     first = 1 - mixture.inversion_factor * np.exp(-np.minimum(decays.ti_s[:, None] / t1_s, 200))
-    second = decays.bins.decay(t2_s) * refiner.weights[:, None]
+    second = refiner.whiten(decays.bins.decay(t2_s).T).T
     slope = np.ones_like(mixture.signal)
     if decays.floor is not None:
         slope = mixture.signal / np.sqrt(mixture.signal**2 + mixture.floor)

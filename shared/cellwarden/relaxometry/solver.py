@@ -76,6 +76,10 @@ class Solution:
     dual: Floats
     """c, as a matrix over both factors' singular vectors."""
 
+    @property
+    def penalty(self) -> float:
+        return self.alpha * float(np.sum(self.amplitude**2))
+
 
 class Problem:
     """One signal and its two kernels, to be solved for any α."""
@@ -84,7 +88,7 @@ class Problem:
         self.signal, self.first, self.second = signal, first, second
         self._projected = first.left.T @ signal @ second.left
         self._gains = np.outer(first.singular, second.singular) ** 2
-        self.largest_gain = float(self._gains.max())
+        self.largest_gain = float(self._gains[0, 0])
 
     def coarse(self) -> Problem:
         return Problem(self.signal, self.first.coarse(), self.second.coarse())
@@ -102,21 +106,14 @@ class Problem:
         gains = np.linalg.eigvalsh(system.gram(solution.amplitude > 0)).clip(0)
         return float(np.sum(gains / (gains + solution.alpha)))
 
-    def best_multiple(self, solution: Solution, pattern: Floats) -> float:
-        """How much of a pattern, added to the model, lowers the objective most once F adapts."""
-        system = _System(self, solution.alpha)
-        inside = (self.first.left.T @ pattern @ self.second.left)[system.pairs]
-        unabsorbed = -solution.alpha * system.newton_step(solution.amplitude > 0, inside)
-        curvature = np.sum(pattern**2) - inside @ inside + inside @ unabsorbed
-        slope = np.sum(pattern * (self.signal - self.predict(solution.amplitude)))
-        return float(slope / curvature) if curvature > 0 else 0.0
-
     def descend(self, last_alpha: float, start: Solution | None = None) -> Iterator[Solution]:
         """Rough solutions down to `last_alpha`, by tens, so that each starts near its optimum."""
         solution = start
         while solution is None or solution.alpha > last_alpha:
             alpha = solution.alpha / 10 if solution else self.largest_gain / 100
-            solution = self.solve(alpha if alpha > 1.5 * last_alpha else last_alpha, solution, ROUGH)
+            solution = self.solve(
+                alpha if alpha > 1.5 * last_alpha else last_alpha, solution, ROUGH
+            )
             yield solution
 
     def optimum(self, alpha: float) -> Solution:
@@ -132,7 +129,7 @@ class Problem:
 
     def solve(self, alpha: float, start: Solution | None, tolerance: float = 1e-9) -> Solution:
         """Newton's method, until the objective is within `tolerance` of its least, relatively."""
-        system = _System(self, alpha)
+        system = _System(self, alpha, rough=tolerance >= ROUGH)
         data = self._projected[system.pairs]
         dual = np.zeros(data.size) if start is None else start.dual[system.pairs]
         field = system.backward(dual)
@@ -160,8 +157,8 @@ class Problem:
 class _System:
     """The kernel A, cut to the pairs of singular vectors that matter at one α."""
 
-    def __init__(self, problem: Problem, alpha: float) -> None:
-        kept = problem._gains >= min(_NEGLIGIBLE * alpha, problem.largest_gain)
+    def __init__(self, problem: Problem, alpha: float, *, rough: bool = True) -> None:
+        kept = problem._gains >= min((1e-2 if rough else _NEGLIGIBLE) * alpha, problem.largest_gain)
         i, j = self.pairs = np.nonzero(kept)
         self._alpha = alpha
         self._first = problem.first.right[: i.max() + 1]

@@ -1,0 +1,70 @@
+"""Finds everything that a user would otherwise have to set: b, the signs, the noise and α."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellwarden.arrays import Floats
+from cellwarden.relaxometry import magnitude
+from cellwarden.relaxometry.decays import Decays
+from cellwarden.relaxometry.grid import Grid
+from cellwarden.relaxometry.noise import Noise
+from cellwarden.relaxometry.refinement import INVERSION_FACTORS, Mixture, Refiner
+from cellwarden.relaxometry.selection import select
+from cellwarden.relaxometry.survey import survey
+
+_MAX_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Explanation:
+    signed: Floats
+    """The binned decays, with their signs restored if they were magnitudes."""
+    inversion_factor: float
+    alpha: float
+    noise: Noise
+    mixture: Mixture | None
+    """None where nothing stands out from the noise."""
+
+
+def explain(decays: Decays, grid: Grid, inversion_factor: float | None) -> Explanation:
+    """Alternate between a coarse map and a few smooth components, until they agree.
+
+    The map finds the peaks and the noise but not b, since it can mimic a poor inversion with
+    amplitude at a very short T1. The components must earn their place, so they do find b.
+    """
+    signed = decays.values
+    if decays.floor is not None:
+        signed = magnitude.guess_signed(signed, decays.floor)
+    factor = (inversion_factor or _guess_factor(decays, grid, signed)) if decays.has_t1 else 0.0
+    mixture, least_noise = None, 0.0
+    for round_ in range(_MAX_ROUNDS):
+        found = survey(decays, grid, signed, factor, least_noise)
+        refiner = Refiner(decays, found, fits_inversion_factor=inversion_factor is None)
+        mixture = select(refiner, found, mixture)
+        if mixture is None:
+            break
+        factor = mixture.inversion_factor
+        if decays.floor is not None:
+            signed = magnitude.signed_like(mixture.signal, decays.values, mixture.floor)
+        if decays.is_sparse:
+            misfit = np.sum((signed - mixture.signal) ** 2 * decays.bins.counts)
+            least_noise = np.sqrt(misfit / (signed.size - mixture.free.sum()))
+        settled = abs(factor - found.inversion_factor) <= 2 * mixture.inversion_factor_error
+        if settled and (round_ or (decays.floor is None and not decays.is_sparse)):
+            break
+    return Explanation(signed, factor, found.alpha, found.noise, mixture)
+
+
+def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:
+    """b of the one exponential that best fits the strongest pattern of recovery."""
+    weighted = signed * decays.bins.weights
+    curve = weighted @ weighted[np.argmax(np.sum(weighted**2, axis=1))]
+    centred = grid.recovery - grid.recovery.mean(axis=0)
+    norms = np.sum(centred**2, axis=0) + 1e-12
+    best = np.argmax((curve @ centred) ** 2 / norms)
+    slope = curve @ centred[:, best] / norms[best]
+    plateau = curve.mean() - slope * grid.recovery[:, best].mean()
+    return float(np.clip(-slope / (plateau or 1), *INVERSION_FACTORS))
