@@ -20,7 +20,7 @@ _SAMPLED_LINES = 48
 _SAMPLED_CHARACTERS = 160
 _LONGEST_PREAMBLE = 200
 _DECLARED = re.compile(r'"?sep=(.)"?[^\w\n]*\n', re.I)
-_COMMENT_SIGN = re.compile(r"^ *(?:#+|%+|//) *(?:[-+.\d].*)?", re.M)
+_COMMENT_SIGN = re.compile(r"^ *(?:#+(?![A-Z]+[/!?])|%+|//) *(?:[-+.\d].*)?", re.M)
 """What follows the sign stays, since it is often the header, unless it is disabled data."""
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [(\[][^)\]]*[)\]])?)')
 

@@ -1,8 +1,8 @@
 """Numbers as people and locales spell them."""
 
 import re
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 from cellwarden.errors import InputError
 
@@ -37,9 +37,22 @@ def decimal_mark(cells: Iterable[str]) -> DecimalMark | None:
     return "." if lead > 0 else "," if lead < 0 else None
 
 
-def to_number(cell: str, mark: DecimalMark | None, line: int) -> float | None:
+def plain_numbers(cells: Sequence[Any], mark: DecimalMark | None) -> list[float] | None:
+    """The values of cells that are all simple numbers, far faster than `to_number` gives them."""
+    try:
+        joined = "\0".join(cells)
+        if "_" in joined or not joined.isascii() or (mark == "," and "." in joined):
+            return None
+        return list(map(float, joined.replace(",", ".").split("\0") if mark == "," else cells))
+    except TypeError:
+        return list(cells) if set(map(type, cells)) == {float} else None
+    except ValueError:
+        return None
+
+
+def to_number(cell: str | float, mark: DecimalMark | None, line: int) -> float | None:
     """A cell's value, or None for a word. `mark` settles the cells that have two readings."""
-    if mark != "," and _PLAIN.fullmatch(cell):
+    if not isinstance(cell, str) or (mark != "," and _PLAIN.fullmatch(cell)):
         return float(cell)
     cell = _tidy(cell)
     if not _EITHER.fullmatch(cell):

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints
 from cellwarden.errors import InputError
-from cellwarden.tables.numerals import DecimalMark, to_number
+from cellwarden.tables.numerals import DecimalMark, plain_numbers, to_number
 
 MAX_CELLS = 20_000_000
+_ROWS_AT_ONCE = 256
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """One sheet or text table, without its empty rows and columns."""
 
@@ -45,21 +47,27 @@ class Table:
         numbers[len(rows) :, : values.shape[1]] = values
         filled[len(rows) :, : values.shape[1]] = True
         words = {}
-        for row, (line, cells) in enumerate(rows):
-            parsed = [c if isinstance(c, float) else to_number(c, mark, line) for c in cells]
-            numbers[row, : len(cells)] = parsed
-            filled[row, : len(cells)] = True
-            for column in (c for c, value in enumerate(parsed) if value is None):
-                if word := " ".join(str(cells[column]).split()):
-                    words[row, column] = word
-                else:
-                    filled[row, column] = False
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            batch = rows[start : start + _ROWS_AT_ONCE]
+            here = slice(start, start + len(batch))
+            for column, cells in enumerate(zip_longest(*(r for _, r in batch), fillvalue="")):
+                filled[here, column] = True
+                if (plain := plain_numbers(cells, mark)) is not None:
+                    numbers[here, column] = plain
+                    continue
+                for row, cell in enumerate(cells, start):
+                    if cell != "" and (value := to_number(cell, mark, rows[row][0])) is not None:
+                        numbers[row, column] = value
+                    elif word := " ".join(str(cell).split()):
+                        words[row, column] = word
+                    else:
+                        filled[row, column] = False
         kept_rows, kept_columns = filled.any(axis=1), filled.any(axis=0)
-        new_row, new_column = kept_rows.cumsum() - 1, kept_columns.cumsum() - 1
+        new_row, new_column = ((kept.cumsum() - 1).tolist() for kept in (kept_rows, kept_columns))
         lines = np.concatenate([np.array([line for line, _ in rows], np.intp), block_lines])
         return cls(
             numbers.compress(kept_rows, axis=0).compress(kept_columns, axis=1),
-            {(int(new_row[r]), int(new_column[c])): word for (r, c), word in words.items()},
+            {(new_row[r], new_column[c]): word for (r, c), word in words.items()},
             lines[kept_rows],
         )
 

@@ -71,7 +71,7 @@ def test_a_missing_file_is_named(tmp_path, files, cause):
         read(tmp_path)
 
 
-@pytest.mark.parametrize("experiment", ["PGSTE", "T2T2", "Proton"])
+@pytest.mark.parametrize("experiment", ["PGSTE", "T2T2", "T1rho", "Proton"])
 def test_another_spinsolve_experiment_is_refused_by_name(tmp_path, truth, experiment):
     (tmp_path / "acqu.par").write_text(T1IRT2.replace("T1IRT2", experiment))
     (tmp_path / "data.2d").write_bytes(prospa_binary(truth.map))

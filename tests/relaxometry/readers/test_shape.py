@@ -43,6 +43,12 @@ def test_a_recovery_is_known_even_as_a_magnitude_or_from_saturation(
     assert experiment_of(times, scale * (np.abs(signal) if magnitude else signal)) == "ir"
 
 
+@pytest.mark.parametrize("count", [16, 2000])
+def test_a_blanked_first_echo_does_not_make_a_recovery(count):
+    times = np.arange(count) / count
+    assert experiment_of(times, np.exp(-times / 2) * (times > 0)) == "cpmg"
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_noise_is_a_decay_only_where_its_times_are_an_echo_train(seed):
     noise = np.random.default_rng(seed).standard_normal(2000)

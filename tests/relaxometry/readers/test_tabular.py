@@ -61,6 +61,14 @@ def test_real_and_imaginary_columns_are_one_curve(save, truth, header):
     truth.check_decay(read(with_magnitude, IN_S), 3 - 4j)
 
 
+@pytest.mark.parametrize("name", ["S(t)", "Mz(TI)", "Sample", "Sample A"])
+def test_a_signal_is_not_taken_for_times_or_sample_numbers_by_its_name(save, name):
+    times = np.arange(1, 301) * 0.01
+    saturation = 1 - np.exp(-times / 0.5)
+    for signal in (saturation, (20 * saturation).round()):
+        assert_allclose(read(save(f"time_s,{name}", times, signal)).signal[:, 0], signal)
+
+
 def test_two_unnamed_curves_are_not_taken_for_a_complex_one(save, truth):
     with pytest.raises(InputError, match="two curves or the parts of a complex one"):
         read(save("", truth.echo_times_s, truth.decay, truth.decay**2), IN_S)
@@ -132,6 +140,11 @@ def test_a_matrix_reads_either_way_round(save, truth, corner, options, is_turned
     truth.check_map(measurement, np.sign(truth.map) if is_magnitude else 1)
 
 
+def test_a_faulty_time_over_a_matrix_is_named(save, truth):
+    with pytest.raises(InputError, match='column 3 of the matrix has "n/a"'):
+        read(save(",1,n/a,3,5,8,9,20,90", truth.echo_times_s, *truth.map), IN_MS)
+
+
 def test_each_axis_of_a_matrix_keeps_its_own_unit(save, truth):
     times = ",".join(map(str, truth.ti_s * 1e3))
     labelled = ",".join(f"TI = {ti} ms" for ti in truth.ti_s * 1e3)
@@ -189,7 +202,12 @@ def test_a_missing_value_is_left_out_with_a_note(save, truth, gap):
 @pytest.mark.parametrize("header", ["", "time_s,signal"])
 @pytest.mark.parametrize(
     ("time", "signal", "cause"),
-    [("", 0.9, "has a signal but no time"), ("ca. 0.005", 0.9, "ca. 0.005"), (0, "(0.9)", "0.9")],
+    [
+        ("", 0.9, "has a signal but no time"),
+        ("#DIV/0!", 0.9, "has a signal but no time"),
+        ("ca. 0.005", 0.9, "ca. 0.005"),
+        (0, "(0.9)", "0.9"),
+    ],
 )
 def test_a_faulty_first_row_is_not_taken_for_a_header(save, truth, header, time, signal, cause):
     with pytest.raises(InputError, match=cause):

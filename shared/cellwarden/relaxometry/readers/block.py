@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from cellwarden.relaxometry.readers.labels import Label, unit_in_title
 from cellwarden.tables import Table
 
 _HEADER_ROWS = 3
-_GAP = re.compile(r"\W*|#.*|n\.?/?[ad]\.?|null|none|missing", re.I)
+_GAP = re.compile(r"\W*|#.*|n\.?/?[ad]\.?|null|none|missing|-?inf", re.I)
 """How people and spreadsheets mark a missing value."""
-_NEARLY_A_NUMBER = re.compile(r"(\D{1,8} |\W{0,2})\d[\d.,e+-]* ?\D{0,3}")
+_NEARLY_A_NUMBER = re.compile(r"(\D{1,8} |\W{0,2})\d[\d.,．e+-]* ?\D{0,3}")
 """As `(12.5)`, `12.5 ms` and `ca. 12.5` are."""
 
 
@@ -33,7 +34,7 @@ class Column:
     @property
     def is_text(self) -> bool:
         """Whether it holds names or notes, and not numbers that were typed wrongly."""
-        if len(self.words) <= np.isfinite(self.values).sum():
+        if not self.words or len(self.words) <= np.isfinite(self.values).sum():
             return False
         first = next(iter(self.words.values()))
         return self.label.is_grouping or not (_NEARLY_A_NUMBER.fullmatch(first) and self._varies)
@@ -71,19 +72,19 @@ class Block:
         for (row, column), word in table.words.items():
             if row in position and not _GAP.fullmatch(word):
                 words[column][position[row]] = word
-        values = table.numbers[rows].T
-        top, labels = _header(table, int(rows[0]), [np.isfinite(v).any() for v in values])
-        columns = tuple(map(Column, map(Label.of, labels), values, words))
+        values = np.ascontiguousarray(table.numbers[rows].T)
+        top, labels = _header(table, int(rows[0]), np.isfinite(values).sum(axis=1))
+        columns = tuple(map(Column, map(Label, labels), values, words))
         return cls(columns, table.lines[rows], title + _text_above(table, top))
 
-    @property
+    @cached_property
     def numeric(self) -> list[Column]:
         """The columns of numbers, with those whose numbers are all missing."""
         return [
             column
             for column in self.columns
             if not column.is_text
-            and (np.isfinite(column.values).any() or column.words or column.label.text)
+            and (column.label.text or column.words or np.isfinite(column.values).any())
         ]
 
     def checked(self, column: Column) -> Floats:
@@ -158,13 +159,13 @@ def _require_whole_last_line(table: Table, rows: Ints) -> None:
             raise InputError(f"the file is cut short within line {table.lines[-1]}; copy it again")
 
 
-def _header(table: Table, start: int, numeric: list[np.bool]) -> tuple[int, list[str]]:
+def _header(table: Table, start: int, counts: Ints) -> tuple[int, list[str]]:
     """The header's first row and each column's label. It grows upward until the labels differ."""
-    labels = [""] * len(numeric)
+    labels = [""] * len(counts)
     top = start
     while top > max(0, start - _HEADER_ROWS):
-        cells = [table.text(top - 1, column) for column in range(len(numeric))]
-        first = Label.of(cells[0])
+        cells = [table.text(top - 1, column) for column in range(len(counts))]
+        first = Label(cells[0])
         if not any(cells[1:]) and not (top == start and first.unit_s and len(first.words) < 4):
             break
         if top < start and not _are_units(labels):
@@ -176,7 +177,7 @@ def _header(table: Table, start: int, numeric: list[np.bool]) -> tuple[int, list
             for above, below in zip(cells, labels, strict=True)
         ]
         top -= 1
-        named = [label for label, is_numeric in zip(labels, numeric, strict=True) if is_numeric]
+        named = [label for label, count in zip(labels, counts, strict=True) if count]
         is_incomplete = top == start - 1 and (_are_units(named) or _has_caption(table, top))
         if len(set(named)) == len(named) and not is_incomplete:
             break
@@ -187,11 +188,11 @@ def _has_caption(table: Table, row: int) -> bool:
     """Whether a header of bare times has their name above it, as `TI (ms)` over a matrix."""
     if not row or np.isnan(table.numbers[row, 1:]).all() or table.text(row - 1, 0):
         return False
-    return Label.of(table.text(row - 1, 1)).is_time
+    return Label(table.text(row - 1, 1)).is_time
 
 
 def _are_units(labels: list[str]) -> bool:
-    return Label.of(next(filter(None, labels), "")).is_unit
+    return Label(next(filter(None, labels), "")).is_unit
 
 
 def _text_above(table: Table, row: int) -> str:

@@ -49,7 +49,7 @@ def claim(folder: Path, files: Sequence[Path]) -> Iterator[Source]:
 
 
 def recognises(source: Source) -> bool:
-    return is_train(source.files[0])
+    return any(map(is_train, source.files))
 
 
 def read(source: Source, options: ReadOptions) -> Measurement:
@@ -67,10 +67,10 @@ def read(source: Source, options: ReadOptions) -> Measurement:
 
 
 def _recovery_ms(path: Path) -> float | None:
-    match = _HEADER.match(first_bytes(path, 256))
     try:
+        match = _HEADER.match(first_bytes(path, 256))
         return float(match[1].replace(b",", b".")) if match else None
-    except ValueError:
+    except (OSError, ValueError):
         return None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 from cellwarden.relaxometry.options import Experiment
 from cellwarden.relaxometry.readers.units import SECONDS_IN
@@ -20,6 +21,8 @@ _MAGNITUDE = {"magnitude", "mag", "magn", "abs", "absolute", "modulus", "amplitu
 _AUXILIARY = {"sd", "std", "stdev", "sem", "err", "error", "sigma", "uncertainty", "noise", "snr"}
 _AUXILIARY |= {"fit", "fitted", "residual", "residuals", "phase", "temp", "temperature"}
 _GROUPING = {"sample", "name", "id", "curve", "repeat", "replicate", "rep", "run", "well", "liquid"}
+_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
+_FUNCTION_OF_TIME = re.compile(r"(?:[SMAIy]\w?|[Ss]ignal) ?\((?:t|TI|TE|tau)\).*")
 _TOKEN = re.compile(r"[^\W\d_]+\d*|\d+")
 _TIME_VALUE = re.compile(r"(?:tau[12])?\D*?(\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)[ _(\[]*(\w*)\W?", re.I)
 
@@ -29,12 +32,11 @@ class Label:
     """A header, and its words whatever their case and the signs between them."""
 
     text: str
-    words: tuple[str, ...]
 
-    @classmethod
-    def of(cls, text: str) -> Label:
-        spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
-        return cls(text, tuple(_TOKEN.findall(spaced.casefold())))
+    @cached_property
+    def words(self) -> list[str]:
+        spaced = _CAMEL_HUMP.sub(" ", unicodedata.normalize("NFKC", self.text))
+        return _TOKEN.findall(spaced.casefold())
 
     def _has(self, words: set[str]) -> bool:
         return not words.isdisjoint(self.words)
@@ -51,6 +53,8 @@ class Label:
 
     @property
     def is_time(self) -> bool:
+        if _FUNCTION_OF_TIME.fullmatch(self.text):
+            return False
         named = self._has(_TIME | _RECOVERY_TIME | _ECHO_TIME)
         return named or (self.unit_s is not None and self.text.casefold() != "s")
 
@@ -80,7 +84,7 @@ class Label:
     @property
     def is_grouping(self) -> bool:
         """Whether it says which curve a row belongs to."""
-        return self._has(_GROUPING)
+        return self._has(_GROUPING) and set(self.words) <= _GROUPING | {"no", "number"}
 
     @property
     def is_unit(self) -> bool:
@@ -96,19 +100,19 @@ class Label:
         """For a header that is itself a time, as `TI = 10 ms` is: the value and the rest."""
         if not (match := _TIME_VALUE.fullmatch(self.text)):
             return None
-        rest = Label.of(f"{self.text[: match.start(1)]} {match[2]}".strip())
-        is_time = not rest.words or (rest.is_time and rest.experiment) or rest.is_unit
+        rest = Label(f"{self.text[: match.start(1)]} {match[2]}".strip(" _"))
+        is_time = not rest.text or (rest.is_time and rest.experiment) or rest.is_unit
         return (float(match[1].replace(",", ".")), rest) if is_time else None
 
     def axes(self) -> list[Label]:
         """The times that a matrix's corner names, as in `TI (ms) \\ echo time (s)`."""
         pieces: list[str] = []
         for piece in re.split(r"[\\/|,;↓→×]|\b(?:vs|by|x)\b", self.text):
-            if pieces and Label.of(piece.strip()).is_unit:
+            if pieces and Label(piece.strip()).is_unit:
                 pieces[-1] += f" {piece}"
             else:
                 pieces.append(piece)
-        return [label for label in map(Label.of, pieces) if label.is_time or label.experiment]
+        return [label for label in map(Label, pieces) if label.is_time or label.experiment]
 
 
 def unit_in_title(title: str) -> float | None:

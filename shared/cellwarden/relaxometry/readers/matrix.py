@@ -5,28 +5,36 @@ from dataclasses import replace
 import numpy as np
 
 from cellwarden.arrays import Floats
+from cellwarden.errors import InputError
 from cellwarden.relaxometry.measurement import MIN_POINTS
 from cellwarden.relaxometry.readers.block import Block, Column, ascends
 from cellwarden.relaxometry.readers.labels import Label, unit_in_title
 from cellwarden.relaxometry.readers.series import Axis, Map
 from cellwarden.relaxometry.readers.shape import experiments_of, rotated
 
+_MOSTLY = 0.7
+
 
 def as_matrix(block: Block) -> Map | None:
     """The map, or None where the columns are separate curves."""
     first, *others = _with_header(block.numeric)
-    headers = []
-    for column in others:
-        if (header := column.label.as_time()) is None:
-            return None
-        headers.append(header)
+    parsed = [column.label.as_time() for column in others]
+    headers = [header for header in parsed if header]
+    named = first.label.axes()
+    if len(headers) < len(others):
+        if len(headers) > _MOSTLY * len(others) and (len(named) > 1 or not first.label.text):
+            faulty = parsed.index(None)
+            raise InputError(
+                f'column {faulty + 2} of the matrix has "{others[faulty].label.text[:40]}" '
+                "where its time belongs; correct that cell"
+            )
+        return None
     times = np.array([time for time, _ in headers])
     if times.size < 3 or np.unique(times).size < times.size:
         return None
     signal = np.column_stack([block.checked(column) for column in others])
     down = Axis(block.checked(first))
     across = Axis(times, headers[0][1].unit_s, headers[0][1].experiment)
-    named = first.label.axes()
     are_repeats = np.array_equal(times, np.arange(times.size) + times[0].round())
     # Headers in minutes or seconds may as well be a time course.
     is_stated = len(named) > 1 or (across.unit_s or 1) < 1 or (across.experiment and across.unit_s)
@@ -50,12 +58,11 @@ def _with_header(columns: list[Column]) -> list[Column]:
     """A corner that holds 0 makes the row of times look like data, so make it the header."""
     top = np.array([column.values[0] for column in columns])
     has_header = any(column.label.text for column in columns)
-    if has_header or top.size <= MIN_POINTS or top[0] != 0 or not ascends(top[1:]):
+    is_small = top.size <= MIN_POINTS or columns[0].values.size == 1
+    if has_header or is_small or top[0] != 0 or not ascends(top[1:]):
         return columns
     labels = ["", *map(repr, top[1:].tolist())]
-    return [
-        Column(Label.of(a), c.values[1:], c.words) for a, c in zip(labels, columns, strict=True)
-    ]
+    return [Column(Label(a), c.values[1:], c.words) for a, c in zip(labels, columns, strict=True)]
 
 
 def _relaxes(down: Axis, across: Axis, signal: Floats, named: list[Label]) -> bool:

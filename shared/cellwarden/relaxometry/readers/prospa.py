@@ -1,5 +1,6 @@
 """Magritek's Prospa: its binary arrays, and its text curves beside a parameter file."""
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -103,9 +104,9 @@ def described(axis: Axis, parameters: Parameters) -> Axis:
 def named_experiment(parameters: Parameters) -> Experiment | None:
     """What the parameters say was run. Anything but relaxometry is refused."""
     name = parameters.text("experiment", "macroName", "protocol")
-    if name.casefold().startswith(("cpmg", "t2")) and name.casefold() != "t2t2":
+    if re.match(r"(cpmg|t2)(?!.*t2)", name, re.I):
         return "cpmg"
-    if name.casefold().startswith("t1"):
+    if re.match(r"t1(?!rho)", name, re.I):
         return "ir"
     if name:
         raise InputError(

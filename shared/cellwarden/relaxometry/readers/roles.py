@@ -6,6 +6,7 @@ import numpy as np
 
 from cellwarden.arrays import Floats
 from cellwarden.errors import InputError
+from cellwarden.relaxometry.measurement import MIN_POINTS
 from cellwarden.relaxometry.readers.block import Block, Column, ascends
 
 
@@ -65,15 +66,17 @@ def roles_of(block: Block) -> Roles:
 
 def _is_grouping(column: Column) -> bool:
     if column.is_text:
-        names = len(set(column.words.values()))
         is_full = len(column.words) == column.values.size
-        return column.label.is_grouping if not is_full else names <= column.values.size / 3
+        return (
+            len(set(column.words.values())) <= column.values.size / 3
+            if is_full
+            else column.label.is_grouping
+        )
     if not column.label.is_grouping:
         return False
-    is_whole = np.all(column.values == column.values.round())
-    is_few = np.unique(column.values).size <= column.values.size / 5
-    is_bare = len(column.label.words) <= 2 and not any(map(str.isdigit, column.label.text))
-    return bool(is_bare and is_whole and is_few)
+    names, counts = np.unique(column.values, return_counts=True)
+    are_alike = counts.min() >= max(MIN_POINTS, counts.max() / 2)
+    return bool(are_alike and np.array_equal(names, names.round()))
 
 
 def _is_constant(column: Column) -> bool:
@@ -112,7 +115,9 @@ def _unnamed_times(columns: list[Column]) -> list[int]:
         if _counts_rows(first) and ascends(second) and _keeps_pace(second):
             return [1]
     in_order = ascends(first) or (ascends(first[::-1]) and not ascends(second))
-    if in_order or (not np.any(first < 0) and np.mean(first[1:] >= first[:-1]) > 0.8):
+    if in_order or (
+        not np.any(first < 0) and np.sum(first[1:] >= first[:-1]) >= 0.8 * (first.size - 1)
+    ):
         return [0]
     raise InputError(
         "no column is headed as a time, and the first does not hold rising times; "

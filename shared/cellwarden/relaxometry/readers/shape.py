@@ -38,7 +38,10 @@ def experiment_of(times: Floats, signal: Numbers, noise: float | None = None) ->
     peak, end = np.abs(levels).max(), abs(levels[-1])
     least_share = 0.5 if is_train else 0.15
 
-    rises = at_least[-1] > at_most.min() and end - np.abs(levels).min() > least_share * peak
+    null = np.argmin(np.abs(levels))
+    rises = at_least[-1] > at_most.min() and end - abs(levels[null]) > least_share * peak
+    # A decay whose first echo was blanked also rises, but then falls again.
+    rises &= at_most[-1] > 0.85 * at_least[null:].max()
     opposite = (np.sign(levels) == -np.sign(levels[-1])) & (at_least > 0)
     if rises or (opposite.any() and at_least[-1] > 0 and end > least_share * peak):
         return "ir"

@@ -1,5 +1,6 @@
 """Magritek Spinsolve experiment folders: T1IRT2, T2Bulk, T1 and T2."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def read(source: Source, options: ReadOptions) -> Measurement:
     experiment = parameters.text("experiment", "protocol")
     if not experiment:
         raise InputError(f"{file.name} names no experiment, so it may be empty or cut short")
-    if experiment.casefold().startswith("t1irt2"):
+    if re.match(r"t1.*t2", experiment, re.I):
         return _map(_trains(files), parameters)
     kind = named_experiment(parameters)
     x, rows = read_array(_data_file(files))

@@ -1,7 +1,7 @@
 """Measurements in CSV, other text tables and workbooks."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -53,10 +53,11 @@ def read(source: Source, options: ReadOptions) -> Measurement:
 def is_prose(table: Table) -> bool:
     """Whether a text is notes: words, with no run of numbers and no header of a curve."""
     numbers = int(np.isfinite(table.numbers).sum())
-    is_headed = any(Label.of(word).unit_s for word in table.words.values()) and len(table.words) < 5
+    is_headed = any(Label(word).unit_s for word in table.words.values()) and len(table.words) < 5
     return len(table.words) > numbers and not is_headed and not _has_data(table)
 
 
+@lru_cache(maxsize=1)
 def _contents(tables: tuple[Table, ...]) -> dict[str, Extract]:
     if not tables:
         raise InputError("the workbook has no visible sheet")
@@ -85,7 +86,7 @@ def _has_data(sheet: Table) -> bool:
     """Whether a sheet is more than notes and settings."""
     finite = np.isfinite(sheet.numbers)
     runs = [int(np.sum(finite.sum(axis=axis) >= MIN_POINTS)) for axis in (0, 1)]
-    is_timed = any(Label.of(word).is_time for (row, _), word in sheet.words.items() if row == 0)
+    is_timed = any(Label(word).is_time for (row, _), word in sheet.words.items() if row == 0)
     return max(runs) > 1 or (is_timed and runs[0] == 1)
 
 
