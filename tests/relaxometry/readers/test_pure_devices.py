@@ -182,6 +182,16 @@ def test_a_file_cut_short_says_so(tmp_path, data, write, kept):
         read(path)
 
 
+@pytest.mark.parametrize(("offset", "byte"), [(184, 200), (145, 8)], ids=["type", "complex flag"])
+def test_a_damaged_tag_is_refused_before_it_can_crash_scipy(tmp_path, offset, byte):
+    savemat(path := tmp_path / "pellet.mat", {"raw_data": np.eye(3), "other": 1.0})
+    content = bytearray(path.read_bytes())
+    content[offset] = byte
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        read(path)
+
+
 def test_a_dataset_is_refused_by_its_declared_size(tmp_path):
     with h5py.File(path := tmp_path / "pellet.mat", "w") as file:
         file.create_dataset("raw_data", (10**6, 10**6), "f8", chunks=(10, 10))

@@ -18,15 +18,27 @@ from cellwarden.arrays import Numbers
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.readers.folder import first_bytes
 from cellwarden.relaxometry.readers.limits import require_small
+from cellwarden.relaxometry.readers.matlab_tags import HEADER_BYTES, check_tags
 from cellwarden.relaxometry.readers.series import as_complex
 
-_HEADER_BYTES = 128
-_COMPRESSED = 15
 _HDF5 = b"\x89HDF"
 _DEEPEST = 4
 _MOST_ELEMENTS = 64
 _DAMAGED = "the MATLAB file is cut short or damaged; save or copy it again"
-_DAMAGE = (OSError, ValueError, TypeError, LookupError, RuntimeError, zlib.error, struct.error)
+_DAMAGE = (
+    AttributeError,
+    ArithmeticError,
+    MemoryError,
+    NameError,
+    OSError,
+    ValueError,
+    TypeError,
+    LookupError,
+    RuntimeError,
+    zlib.error,
+    struct.error,
+)
+"""What scipy and h5py raise on a damaged file."""
 
 Fields = dict[str, Callable[[], Numbers]]
 
@@ -53,7 +65,7 @@ class Struct:
 
 
 def is_matlab(path: Path) -> bool:
-    head = first_bytes(path, _HEADER_BYTES)
+    head = first_bytes(path, HEADER_BYTES)
     return (head.startswith(b"MATLAB") and head[-2:] in (b"IM", b"MI")) or _is_hdf5(path)
 
 
@@ -82,29 +94,12 @@ def structs_in(path: Path) -> Iterator[list[Struct]]:
 def _load_classic(path: Path) -> dict[str, Any]:
     from scipy.io.matlab import MatReadError, loadmat
 
-    require_small(_declared_bytes(path))
+    check_tags(path)
     try:
         with warnings.catch_warnings(action="ignore"):
             return dict(loadmat(str(path), appendmat=False))
     except MatReadError as error:
         raise InputError(_DAMAGED) from error
-
-
-def _declared_bytes(path: Path) -> int:
-    """The unpacked size of a classic file, from the tag that starts each variable."""
-    total, position, end = 0, _HEADER_BYTES, path.stat().st_size
-    tag = struct.Struct("<II" if first_bytes(path, _HEADER_BYTES).endswith(b"IM") else ">II")
-    with path.open("rb") as file:
-        while position < end:
-            file.seek(position)
-            kind, size = tag.unpack(file.read(tag.size))
-            position += tag.size + size
-            if position > end or not size:
-                raise InputError(_DAMAGED)
-            if kind == _COMPRESSED:
-                _, size = tag.unpack(zlib.decompressobj().decompress(file.read(1024), tag.size))
-            total += size
-    return total
 
 
 def _in_classic(members: dict[str, Any], name: str, depth: int) -> Iterator[Struct]:
@@ -156,7 +151,7 @@ def _followed(references: Any) -> list[Any]:
 def _hdf5_array(item: Any) -> Numbers:
     if "MATLAB_sparse" in item.attrs and "data" in item:
         item = item["data"]
-    is_stored_here = hasattr(item, "dtype") and not (item.is_virtual or item.external)
+    is_stored_here = hasattr(item, "is_virtual") and not (item.is_virtual or item.external)
     if not is_stored_here or item.attrs.get("MATLAB_empty") or "MATLAB_object_decode" in item.attrs:
         return np.empty(0)
     require_small(item.nbytes)
