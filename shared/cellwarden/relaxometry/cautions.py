@@ -12,6 +12,7 @@ _MISFIT = 1.5
 _DRIFT = 2.5
 _WEAK_INVERSION = (1.15, 1.5)
 _VAGUE = 2.0
+_WIDE_CELL = 0.55
 
 
 def about_data(
@@ -54,6 +55,11 @@ def about_peaks(measurement: Measurement, peaks: Sequence[Peak]) -> Iterator[str
     if not peaks:
         yield "No peak stands out from the noise. Check that a sample was in the magnet."
     for number, peak in enumerate(peaks, 1):
+        if peak.name == "cell" and max(peak.t1_log_width or 0, peak.t2_log_width or 0) > _WIDE_CELL:
+            yield (
+                f"Cell peak {number} is unusually wide, so it may be two peaks "
+                "that this signal-to-noise ratio cannot separate."
+            )
         axes = (
             ("T1", peak.t1_s, peak.t1_interval_s, measurement.ti_s, "inversion time"),
             ("T2", peak.t2_s, peak.t2_interval_s, measurement.echo_times_s, "echo"),

@@ -11,7 +11,9 @@ def guess_signed(rms: Floats, floor: float) -> Floats:
     if len(size) < 3:
         return size
     null = size.argmin(axis=0)
-    first_positive = np.stack([np.zeros_like(null), null, null + 1])
+    # A recovery from saturation starts near zero and may have no negative point at all.
+    starts_at_zero = size[0] < 0.1 * size.max(axis=0)
+    first_positive = np.stack([np.where(starts_at_zero, 0, null), null, null + 1])
     candidates = np.where(np.arange(len(size))[:, None] < first_positive[:, None, :], -size, size)
     roughness = np.sum(np.diff(candidates, min(3, len(size) - 1), axis=1) ** 2, axis=1)
     return np.take_along_axis(candidates, roughness.argmin(axis=0)[None, None, :], axis=0)[0]

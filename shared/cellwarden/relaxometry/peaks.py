@@ -12,7 +12,7 @@ from cellwarden.relaxometry.inversion import Spectrum
 from cellwarden.relaxometry.refinement import Mixture
 from cellwarden.relaxometry.result import Interval, Peak
 
-_RESOLUTION = 0.3
+_RESOLUTION = 0.25
 """A blur in ln T. Two sharp components within a factor of about 2 then count as one peak."""
 _VALLEY = 0.9
 """Two peaks are apart if the density between them falls below this share of the lower."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from cellwarden.arrays import Floats
 from cellwarden.relaxometry import magnitude
@@ -17,9 +18,11 @@ from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.survey import Survey
 
 INVERSION_FACTORS = (0.5, 2.0)
-TYPICAL = np.array([0, 0, 0, np.log(0.2), np.log(0.2), 0, 0, 0.2])
+TYPICAL = np.array([0, 0, 0, np.log(0.17), np.log(0.17), 0, 0, 0.2])
 """The prior's mean for each column of a component; amplitude and centre have no prior."""
 _PRIOR_SPREAD = np.array([np.inf, np.inf, np.inf, 0.7, 0.7, 0.1, 0.1, 0.5])
+_WIDTH_CORRELATION = 0.7
+"""A population that is wide in T1 tends to be wide in T2."""
 _LOW = np.array([-16, 0, 0, -5, -5, -0.3, -0.3, -2])
 _HIGH = np.array([6, 0, 0, 0.3, 0.3, 0.3, 0.3, 2])
 _LONGEST_STEP = np.array([1, 0.7, 0.7, 0.7, 0.7, 0.2, 0.2, 1])
@@ -80,6 +83,9 @@ class Refiner:
         if decays.is_sparse:
             self._free[LOG_WIDTH.start :] = False
         self._free_shared = np.array([t1 and fits_inversion_factor, bool(decays.floor)])
+        correlation = np.eye(COLUMNS)
+        correlation[LOG_WIDTH, LOG_WIDTH] += _WIDTH_CORRELATION * (t1 and t2) * (1 - np.eye(2))
+        self._precision = np.linalg.inv(correlation) / np.outer(_PRIOR_SPREAD, _PRIOR_SPREAD)
         self._low, self._high = _LOW.copy(), _HIGH.copy()
         self._low[CENTRE] = np.log([survey.t1_s[0], survey.t2_s[0]])
         self._high[CENTRE] = np.log([survey.t1_s[-1], survey.t2_s[-1]])
@@ -95,7 +101,8 @@ class Refiner:
         high = spread_out(self._high, INVERSION_FACTORS[1], np.inf)[free]
         longest = spread_out(_LONGEST_STEP, 0.2, 1)[free]
         mean = spread_out(TYPICAL, 0, self._log_floor)[free]
-        precision = spread_out(_PRIOR_SPREAD, np.inf, _LOG_FLOOR_SPREAD)[free] ** -2
+        blocks = [self._precision] * len(table)
+        precision = block_diag(*blocks, 0, _LOG_FLOOR_SPREAD**-2)[free][:, free]
         if self.decays.is_sparse:
             table = table.copy()
             table[:, LOG_WIDTH] = _LOW[LOG_WIDTH]
@@ -104,7 +111,7 @@ class Refiner:
         def evaluate(values: Floats) -> tuple[float, Signal, Floats]:
             parameters[free] = values
             signal, residual = self._residual(parameters)
-            return residual @ residual + precision @ (values - mean) ** 2, signal, residual
+            return residual @ residual + (values - mean) @ precision @ (values - mean), signal, residual
 
         values, damping, done = parameters[free].clip(low, high), 1e-4, False
         cost, signal, residual = evaluate(values)
@@ -112,10 +119,10 @@ class Refiner:
             parameters[free] = values
             jacobian = self._jacobian(signal, parameters[-1])[free]
             # The small term keeps a component that has faded away from making this singular.
-            hessian = jacobian @ jacobian.T + np.diag(precision + 1e-2)
+            hessian = jacobian @ jacobian.T + precision + 1e-2 * np.eye(values.size)
             if done or not remaining:
                 break
-            descent = jacobian @ residual - precision * (values - mean)
+            descent = jacobian @ residual - precision @ (values - mean)
             loose = np.where(descent > 0, values < high, values > low)
             for _ in range(8):
                 step = _step(hessian, descent, loose, damping, longest)

@@ -23,7 +23,7 @@ MAX_COMPONENTS = 7
 _POINTS_PER_COMPONENT = 5
 _SIGMAS_TO_EXIST = 4.3
 """How far a faint component must stand out. It is high because all of the map is searched."""
-_SIGMAS_TO_DIFFER = 3.0
+_SIGMAS_TO_DIFFER = 2.5
 """The same for one that is plainly signal, and need only be distinct from the others."""
 _PLAIN_SIGMAS = 20.0
 _WIDE = 0.35
@@ -49,9 +49,11 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
         if grown is None:
             break
         mixture = _prune(refiner, survey, grown)
-    nothing = np.sum(refiner.whiten(survey.signed) ** 2)
-    left = np.sum(refiner.whiten(survey.signed - mixture.signal) ** 2)
-    return mixture if nothing - left > 1.5 * exists else None
+    blank = refiner.decays.values
+    if refiner.decays.floor:
+        blank = blank - np.average(blank.mean(axis=0), weights=refiner.decays.bins.counts)
+    explained = np.sum(refiner.whiten(blank) ** 2) - mixture.residual @ mixture.residual
+    return mixture if explained > 1.5 * exists else None
 
 
 def _is_justified(larger: Mixture, smaller: Mixture, survey: Survey) -> bool:
@@ -69,7 +71,11 @@ def _strengths(mixture: Mixture) -> Floats:
 
 def _seeds(refiner: Refiner, survey: Survey, least: float) -> Floats:
     """A component for each hill whose signal adds at least `least` to χ², strongest first."""
-    seeds = np.array([_seed(hill) for hill in hills(survey.amplitude, survey.t1_s, survey.t2_s)])
+    found = hills(survey.amplitude, survey.t1_s, survey.t2_s)
+    if refiner.decays.has_t1 and refiner.decays.has_t2:
+        # T1 cannot be far below T2: such hills only make up for a poor first guess at b.
+        found = [hill for hill in found if hill.centre[0] > hill.centre[1] - 2] or found
+    seeds = np.array([_seed(hill) for hill in found])
     signals = (Signal.of(seed[None], survey.inversion_factor, refiner.decays) for seed in seeds)
     energies = np.array([np.sum(refiner.whiten(signal.values) ** 2) for signal in signals])
     return seeds[[k for k in np.argsort(-energies) if energies[k] > least]]
@@ -100,7 +106,7 @@ def _prune(refiner: Refiner, survey: Survey, mixture: Mixture) -> Mixture:
 def _additions(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Floats]:
     """Tables with one more component: where the residual points, or from splitting a wide one."""
     table = mixture.table
-    missing = _missing(refiner, survey, mixture, survey.noise.quantile(_SIGMAS_TO_DIFFER) ** 2)
+    missing = _missing(refiner, survey, mixture, survey.noise.quantile(_SIGMAS_TO_EXIST - 1) ** 2)
     if missing is not None:
         yield np.vstack([table, missing])
     widths = np.exp(table[:, LOG_WIDTH]) * [refiner.decays.has_t1, refiner.decays.has_t2]
