@@ -30,7 +30,7 @@ def test_every_route_but_health_refuses_an_anonymous_caller(up, credentials):
         for method, path in routes(up):
             url = up.url + re.sub(r"{\w+}", "0" * 32, path)
             headers = {"Authorization": credentials} if credentials else {}
-            status = http.request(method, url, headers=headers).status_code
+            status = http.request(method, url, headers=headers, json={}).status_code
             assert status == (200 if path in HEALTH else 401), (method, path)
 
 

@@ -18,7 +18,7 @@ def kill_fitters_mid_job(up):
             fitter.suspend()
         eventually(lambda: all(f.status() == psutil.STATUS_STOPPED for f in fitters))
         # A job's files lie here from its start until just before its answer is sent.
-        if list((up.home.path / "scratch").glob("cellwarden-*")):
+        if list(up.home.scratch.glob("cellwarden-*")):
             return True
         for fitter in fitters:
             fitter.resume()

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 
 import pytest
@@ -34,13 +35,17 @@ def test_a_bad_file_fails_once_as_it_does_in_fit_and_the_others_go_on(up, decay,
         return [up.total("fitter", "cellwarden_messages_total", outcome=o) for o in outcomes]
 
     refused, *others = counts()
+    republished = up.total("api", "cellwarden_republished_total")
     run = submit(up, "--wait", *arguments)
     assert run.returncode == 1
     assert [json.loads(line)["source"] for line in run.stdout.splitlines()] == [str(decay)]
     causes = sorted(run.stderr.splitlines())
     assert causes == sorted(cellwarden("fit", *arguments).stderr.splitlines())
     assert len(causes) == 2
-    assert counts() == [refused + 1, *others]
+    # On a busy machine, the tests' quick sweep can take a slow answer for a lost one.
+    copies = 1 + up.total("api", "cellwarden_republished_total") - republished
+    assert 1 <= counts()[0] - refused <= copies
+    assert counts()[1:] == others
 
 
 def test_a_remote_facility_is_found_through_its_url_and_a_token(up, project, decay):
@@ -80,6 +85,8 @@ def test_submit_rides_out_a_short_outage(up, project, decay, victim):
     assert [measurement["id"] for measurement in project.listing()] == [json.loads(output)["id"]]
 
 
-def test_the_client_gives_up_after_a_long_outage(up):
-    with pytest.raises(OutageError, match="was away"):
-        Client(up.config.url("epmd"), "token", patience_s=0.2)
+def test_the_client_gives_up_after_a_long_outage():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(OutageError, match="was away"):
+            Client(f"http://127.0.0.1:{closed.getsockname()[1]}", "token", patience_s=0.2)

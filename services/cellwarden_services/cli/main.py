@@ -13,6 +13,8 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    # Rich's help would take half as long again to appear.
+    rich_markup_mode=None,
 )
 on_files.register(app)
 on_services.register(app)
@@ -23,5 +25,5 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
-    except (SetupError, OutageError) as error:
+    except (SetupError, OutageError, PermissionError) as error:
         sys.exit(str(error))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from pydantic import ValidationError
 
 from cellwarden.assay import Assay, Strict, assays
 from cellwarden.platform.errors import SetupError
@@ -29,20 +30,21 @@ HomeFolder = Annotated[
 
 def register(app: typer.Typer) -> None:
     """Add `up`, `submit`, `status`, `token` and `serve`."""
-    panel = "With the services"
     for command in (up, status, token, serve):
-        app.command(rich_help_panel=panel)(command)
+        app.command()(command)
     group = typer.Typer(help="Upload measurements to a facility.", no_args_is_help=True)
     for assay in assays().values():
         group.command(assay.name, help=assay.description)(_submit_command(assay))
-    app.add_typer(group, name="submit", rich_help_panel=panel)
+    app.add_typer(group, name="submit")
 
 
 def up(
     home: HomeFolder = None,
     fitters: Annotated[
         int | None,
-        typer.Option(min=0, max=256, help="How many fitters.", show_default="half the cores, to 4"),
+        typer.Option(
+            min=0, max=256, help="How many fitters.", show_default="half the cores, at most 4"
+        ),
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Submit a few simulated samples.")] = False,
     then_exit: Annotated[
@@ -75,14 +77,20 @@ def token(
     as_json: Json = False,
 ) -> None:
     """Make an API token. It is shown once."""
+    from cellwarden.platform.rest import ProjectChoice
     from cellwarden_services.api.records import projects
     from cellwarden_services.api.records.database import Database
     from cellwarden_services.cli.local.home import Home
 
+    try:
+        ProjectChoice(name=project)
+    except ValidationError as error:
+        raise typer.BadParameter(error.errors()[0]["msg"], param_hint="--project") from None
     url = _unless_home(home, "CELLWARDEN_DATABASE_URL")
     if url is None:
-        Home(home).config()
-        url = Home(home).database_url
+        local = Home(home)
+        local.config()  # Refuses a folder that is no home.
+        url = local.database_url
     database = Database(url)
     database.migrate()
     made = projects.issue_token(database, project)
@@ -90,7 +98,7 @@ def token(
 
 
 def serve(service: Literal["api", "fitter"]) -> None:
-    """Run one service, set up by CELLWARDEN_* variables, as a container does."""
+    """Run one service, as a container does. CELLWARDEN_* variables set it up."""
     importlib.import_module(f"cellwarden_services.{service}.service").serve()
 
 

@@ -52,7 +52,7 @@ def _prepare(home: Home, fitters: int) -> tuple[Config, Supervisor]:
     kinds = {"api": "api"} | {f"fitter-{n + 1}": "fitter" for n in range(fitters)}
     config = home.configure([*programs.SERVER_PORTS, "api", *(f"{n}-monitor" for n in kinds)])
     prefix = install(programs.SERVERS)
-    shutil.rmtree(home.folder("scratch"))
+    shutil.rmtree(home.scratch)
     services = [programs.service(home, config, kind, name) for name, kind in kinds.items()]
     servers = [programs.rabbitmq(home, config, prefix), programs.minio(home, config, prefix)]
     targets = [program.role for program in servers + services]
@@ -64,7 +64,7 @@ def _demo(home: Home, config: Config) -> None:
     with Client(config.url("api"), config.owner_token, "demo") as client:
         for assay in assays().values():
             print(f"\nSimulated {assay.name} samples, through the broker:\n", flush=True)
-            with TemporaryDirectory(dir=home.folder("scratch")) as name:
+            with TemporaryDirectory(dir=home.scratch) as name:
                 folder, settings = Path(name), assay.simulation()
                 paths = [assay.simulate(folder, n, settings)[0] for n in range(_DEMO_SAMPLES)]
                 submit(client, assay, paths, assay.options(), wait=True, label=lambda s: s.name)

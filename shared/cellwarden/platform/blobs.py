@@ -17,7 +17,7 @@ from cellwarden.platform.manifest import Manifest
 from cellwarden.platform.settings import Settings
 
 _CHUNK_BYTES = 1 << 20
-_PART_BYTES = 16 << 20
+_PART_BYTES = 8 << 20
 
 
 class BlobError(RuntimeError):
@@ -56,16 +56,14 @@ class Blobs:
 
     def put(self, project_id: str, content: bytes) -> str:
         """Store some bytes, and give their digest."""
-        return self.put_file(project_id, io.BytesIO(content))
+        digest = hashlib.sha256(content).hexdigest()
+        self.put_file(project_id, io.BytesIO(content), digest)
+        return digest
 
-    def put_file(self, project_id: str, file: IO[bytes]) -> str:
-        """Store the whole of a seekable file, and give its digest."""
+    def put_file(self, project_id: str, file: IO[bytes], digest: str) -> None:
+        """Store the whole of a seekable file, whose digest the caller has computed."""
         stream = cast(BinaryIO, file)
-        stream.seek(0)
-        hasher = hashlib.sha256()
-        while chunk := stream.read(_CHUNK_BYTES):
-            hasher.update(chunk)
-        digest, size = hasher.hexdigest(), stream.tell()
+        size = stream.seek(0, io.SEEK_END)
         if not self._checked:
             self.check()
         if self.size(project_id, digest) is None:
@@ -73,7 +71,6 @@ class Blobs:
             with _outages():
                 key = _key(project_id, digest)
                 self._client.put_object(self._bucket, key, stream, size, part_size=_PART_BYTES)
-        return digest
 
     def size(self, project_id: str, digest: str) -> int | None:
         """A blob's length in bytes, or None if this project has no such blob."""

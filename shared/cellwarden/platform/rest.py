@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue
 
 from cellwarden.assay import Strict
 from cellwarden.platform.manifest import Digest, Manifest, Text
@@ -14,6 +14,11 @@ Name = Annotated[Text, Field(max_length=250)]
 State = Literal["pending", "done", "failed"]
 
 
+class _Body(Strict):
+    # FastAPI warns about a request's model whose schema is built late.
+    model_config = ConfigDict(defer_build=False)
+
+
 class Health(Strict):
     """Whether measurements are accepted, which needs the records and blobs but no broker."""
 
@@ -22,7 +27,7 @@ class Health(Strict):
     """For each server, "ok" or what is wrong."""
 
 
-class ProjectChoice(Strict):
+class ProjectChoice(_Body):
     """A project by name. Left out: the token's own project, or `default` for an owner."""
 
     name: Name | None = None
@@ -42,7 +47,7 @@ class Sample(Strict):
     name: str
 
 
-class Submission(Strict):
+class Submission(_Body):
     """A measurement whose files have been uploaded."""
 
     assay: Name

@@ -1,5 +1,6 @@
 """The connection to SQLite or PostgreSQL."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.orm import Session
 
 from cellwarden.platform.errors import OutageError, SetupError
+
+log = logging.getLogger(__name__)
 
 _MIGRATION_LOCK = int.from_bytes(b"cellward")
 
@@ -37,7 +40,8 @@ class Database:
             with Session(self.engine) as session, session.begin():
                 yield session
         except (OperationalError, InterfaceError) as error:
-            # The driver's own words name hosts and users, so they stay in the traceback.
+            # The driver's own words name hosts and users, so only the log gets them.
+            log.warning("database error: %s", error.orig)
             raise OutageError("the database does not answer") from error
 
     def check(self) -> None:

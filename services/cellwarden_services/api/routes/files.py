@@ -32,7 +32,7 @@ async def upload_file(here: Here, project: InProject, sha256: Digest, request: R
                 raise too_large
         if hasher.hexdigest() != sha256:
             raise HTTPException(422, "the file does not match its hash; is it still being written?")
-        await run_in_threadpool(here.blobs.put_file, project.id, spool)
+        await run_in_threadpool(here.blobs.put_file, project.id, spool, sha256)
 
 
 @router.get("/{sha256}", response_class=StreamingResponse, responses={200: _BINARY})

@@ -53,6 +53,11 @@ class Home:
         file = self.folder("records") / "records.sqlite"
         return URL.create("sqlite", database=str(file)).render_as_string()
 
+    @property
+    def scratch(self) -> Path:
+        """Emptied at each start, so it has a name that no folder of the user's will have."""
+        return self.folder("cellwarden-tmp")
+
     def folder(self, name: str) -> Path:
         """A folder in the home that only its owner can open."""
         folder = self.path / name
@@ -71,7 +76,7 @@ class Home:
     def claim(self) -> Iterator[None]:
         """Be the only `up` in this home. The system ends the claim however the process ends."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self.path / "lock").open("w") as lock:
+        with (self.path / "lock").open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -32,12 +32,21 @@ class Program:
 
 def rabbitmq(home: Home, config: Config, prefix: Path) -> Program:
     folder, ports = home.folder("rabbitmq"), config.ports
+    # Read at every start. A default user is made only at the first, which may have been cut short.
+    definitions = {
+        "vhosts": [{"name": "/"}],
+        "users": [{"name": _USER, "password": config.broker_password, "tags": []}],
+        "permissions": [
+            {"user": _USER, "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"}
+        ],
+    }
+    write_private(folder / "definitions.json", json.dumps(definitions))
     settings = {
         "listeners.tcp.1": f"{LOOPBACK}:{ports['rabbitmq']}",
         "prometheus.tcp.ip": LOOPBACK,
         "prometheus.tcp.port": ports["rabbitmq-metrics"],
-        "default_user": _USER,
-        "default_pass": config.broker_password,
+        "definitions.import_backend": "local_filesystem",
+        "definitions.local.path": "rabbitmq/definitions.json",
         "log.console.use_colors": "off",
         # The log is also held in memory, and is replayed at each start.
         "raft.wal_max_size_bytes": 32 << 20,
@@ -133,7 +142,7 @@ def service(home: Home, config: Config, kind: str, name: str) -> Program:
     broker = f"{LOOPBACK}:{config.ports['rabbitmq']}"
     environment: dict[str, str | Path] = {
         **os.environ,
-        "TMPDIR": home.folder("scratch"),
+        "TMPDIR": home.scratch,
         "CELLWARDEN_HOST": LOOPBACK,
         "CELLWARDEN_MONITOR_PORT": str(config.ports[f"{name}-monitor"]),
         "CELLWARDEN_BROKER_URL": f"amqp://{_USER}:{config.broker_password}@{broker}/%2F",
