@@ -58,7 +58,9 @@ class Source:
     @property
     def name(self) -> str:
         """What to call the sample when its owner gives no name."""
-        return self.part or (self.path.stem if self.path in self.files else self.path.resolve().name)
+        return self.part or (
+            self.path.stem if self.path in self.files else self.path.resolve().name
+        )
 
 
 @dataclass(frozen=True)

@@ -23,18 +23,33 @@ from cellwarden.relaxometry.decays import Decays
 # The columns of a table of components. Each slice holds the T1 value, then the T2 value.
 LOG_AMPLITUDE = 0
 CENTRE = slice(1, 3)
-LOG_WIDTH = slice(3, 5)
+SPREAD = slice(3, 5)
 SKEW = slice(5, 7)
 ATANH_CORRELATION = 7
 COLUMNS = 8
 
-_ORDERS = np.arange(5)
+_ORDERS = np.arange(5.0)
 _NODES, _WEIGHTS = hermite_e.hermegauss(11)
 _TO_HERMITE = (
-    hermite_e.hermevander(_NODES, _ORDERS[-1])
+    hermite_e.hermevander(_NODES, _ORDERS.size - 1)
     * (_WEIGHTS / _WEIGHTS.sum())[:, None]
-    / np.sqrt([math.factorial(order) for order in _ORDERS])
+    / np.sqrt([math.factorial(order) for order in range(_ORDERS.size)])
 )
+_KNEE = 0.05
+
+
+def widths(table: Floats) -> Floats:
+    """σ from its parameter, the spread: σ² = knee · sinh(spread).
+
+    A narrow peak's signal is linear in σ², so a normal approximation holds there, right down to
+    zero. For a wide one the spread grows like the logarithm, so that a prior cannot forbid it.
+    """
+    return np.sqrt(_KNEE * np.sinh(table[:, SPREAD]))
+
+
+def spread(variance: Floats) -> Floats:
+    """The parameter that gives σ² = `variance`."""
+    return np.arcsinh(variance / _KNEE)
 
 
 @dataclass(frozen=True)
@@ -50,13 +65,16 @@ class Signal:
 
     @classmethod
     def of(cls, table: Floats, inversion_factor: float, decays: Decays) -> Signal:
-        width, skew = np.exp(table[:, LOG_WIDTH, None]), table[:, SKEW, None]
+        width, skew = widths(table)[..., None], table[:, SKEW, None]
         norm = np.sqrt(1 + 2 * skew**2)
         offset = width * (_NODES + skew * (_NODES**2 - 1)) / norm
         by_skew = width * (_NODES**2 - 1) / norm - offset * 2 * skew / norm**2
+        by_spread = offset / (2 * np.tanh(table[:, SPREAD, None]))
         constants = np.exp(table[:, CENTRE, None] + offset)
-        # Components × axes × (μ, ln σ, g) × nodes × orders.
-        chain = np.stack([np.ones_like(offset), offset, by_skew], axis=2)[..., None] * _TO_HERMITE
+        # Components × axes × (μ, spread, g) × nodes × orders.
+        chain = (
+            np.stack([np.ones_like(offset), by_spread, by_skew], axis=2)[..., None] * _TO_HERMITE
+        )
 
         ratio = decays.ti_s[:, None] / constants[:, None, 0]
         recovery = _coefficients(np.exp(-np.minimum(ratio, 200)), ratio, chain[:, 0])

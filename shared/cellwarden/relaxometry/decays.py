@@ -105,12 +105,12 @@ def _scatter(real: Floats, times_s: Floats, bins: Bins) -> Floats:
     offsets = times_s - np.repeat(bins.times_s, bins.counts)
     deviations = real - np.repeat(bins.mean(real), bins.counts, axis=1)
     trend = bins.mean(deviations * offsets) / np.where(bins.spreads_s > 0, bins.spreads_s, 1)
-    scatter: Floats = bins.counts * np.maximum(bins.mean(deviations**2) - trend**2, 0)
-    return scatter
+    variance: Floats = np.maximum(bins.mean(deviations**2) - trend**2, 0)
+    return variance * bins.counts
 
 
 def _as_magnitude(decays: Decays) -> Decays:
-    """Root mean squares, whose expectation is √(signal² + floor), and a first guess at the floor."""
+    """Root mean squares, which tend to √(signal² + floor), and a first guess at the floor."""
     variance = decays.scatter / np.maximum(decays.scatter_dof, 1)
     power = decays.values**2 + variance * (1 - 1 / decays.bins.counts)
     result = replace(decays, values=np.sqrt(power), floor=0.0)

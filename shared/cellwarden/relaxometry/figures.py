@@ -21,7 +21,7 @@ from cellwarden.relaxometry.summary import label
 _SIZE = (6.4, 5.6)
 _BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#6b7280"
 _LEVELS = np.geomspace(0.01, 1, 11)
-_TRAINS_SHOWN = 8
+_TRAINS_SHOWN = 11
 
 
 def draw(analysis: Analysis[Fit]) -> dict[str, Figure]:
@@ -46,7 +46,8 @@ def _map(fit: Fit, arrays: Mapping[str, Numbers]) -> Figure:
         main.text(0.5, 0.5, "No peak", transform=main.transAxes, ha="center", color=_GREY)
     main.plot(t2_s, t2_s, ":", color=_GREY, linewidth=0.8, label="T1 = T2")
     for number, peak in enumerate(fit.peaks, 1):
-        assert peak.t1_s and peak.t2_s and peak.t1_interval_s and peak.t2_interval_s
+        if not (peak.t1_s and peak.t2_s and peak.t1_interval_s and peak.t2_interval_s):
+            continue
         main.errorbar(
             peak.t2_s,
             peak.t1_s,
@@ -85,7 +86,8 @@ def _distribution(fit: Fit, arrays: Mapping[str, Numbers]) -> Figure:
         axes.set_ylim(0, 1.25 * density.max())
         for number, peak in enumerate(fit.peaks, 1):
             time_s, interval_s = peak.t1_s or peak.t2_s, peak.t1_interval_s or peak.t2_interval_s
-            assert time_s and interval_s
+            if not (time_s and interval_s):
+                continue
             height = np.interp(time_s, times_s, density) + 0.04 * density.max()
             axes.plot(interval_s, [height, height], color=_ORANGE, linewidth=1)
             legend = "refined peak, 95%" if number == 1 else None
@@ -180,4 +182,5 @@ def _positive(times_s: Floats) -> Floats:
 
 def _edges(times_s: Floats) -> Floats:
     logs = np.pad(np.log(times_s), 1, mode="reflect", reflect_type="odd")
-    return np.exp((logs[1:] + logs[:-1]) / 2)
+    edges: Floats = np.exp((logs[1:] + logs[:-1]) / 2)
+    return edges

@@ -16,13 +16,14 @@ def guess_signed(rms: Floats, floor: float) -> Floats:
     first_positive = np.stack([np.where(starts_at_zero, 0, null), null, null + 1])
     candidates = np.where(np.arange(len(size))[:, None] < first_positive[:, None, :], -size, size)
     roughness = np.sum(np.diff(candidates, min(3, len(size) - 1), axis=1) ** 2, axis=1)
-    return np.take_along_axis(candidates, roughness.argmin(axis=0)[None, None, :], axis=0)[0]
+    smoothest: Floats = candidates[roughness.argmin(axis=0), :, np.arange(null.size)].T
+    return smoothest
 
 
 def signed_like(model: Floats, rms: Floats, floor: float) -> Floats:
     """The signed data nearest to a model.
 
-    A root mean square is the length of the vector (signal, √floor), whose direction the model gives.
+    A root mean square is the length of (signal, √floor), and the model gives its direction.
     """
     return rms * model / expected_rms(model, floor)
 

@@ -115,7 +115,7 @@ def _oriented(signal: Numbers, ti: Floats | None, echo_times: Floats | None) -> 
     padded = signal if signal.ndim == 3 else signal.squeeze()
     padded = padded.reshape(padded.shape + (1,) * (3 - padded.ndim))
     for order in permutations(range(3)) if padded.ndim == 3 else ():
-        turned = padded.transpose(order)
+        turned: Numbers = padded.transpose(order)
         # A curve's samples must lie on the third axis: otherwise a map that lacks one list of
         # times would pass for a curve.
         if turned.shape[:2] == wanted and (

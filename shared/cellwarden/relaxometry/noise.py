@@ -32,6 +32,12 @@ class Noise:
         weighted = values * self.weights
         return weighted - weighted @ self.drift @ self.drift.T if self.drift.size else weighted
 
+    @property
+    def for_map(self) -> float:
+        """The level to smooth against: the map weighs all data alike, so drift counts in part."""
+        kept = 1 - np.sum(self.drift**2, axis=0).max(initial=0)
+        return float(max(self.overall, self.per_echo / np.sqrt(kept)))
+
     def quantile(self, z: float) -> float:
         """Student's t in place of the normal quantile z, by Wallace's approximation."""
         correction = (8 * self.dof + 3) / (8 * self.dof + 1)
@@ -75,7 +81,8 @@ def _drift(residual: Floats) -> Floats:
     _, singular, patterns = np.linalg.svd(residual, full_matrices=False)
     count = min(np.sum(singular > np.sqrt(trains) + np.sqrt(bins) + 2), min(trains, bins) // 4)
     shrink: Floats = 1 - np.sqrt(max(trains - 3, 1)) / singular[:count]
-    return patterns[:count].T * np.sqrt(shrink)
+    drift: Floats = patterns[:count].T * np.sqrt(shrink)
+    return drift
 
 
 def _with_excess(noise: Noise, white: Floats, basis: Floats, used: float) -> Noise:

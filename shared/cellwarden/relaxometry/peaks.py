@@ -7,12 +7,12 @@ from itertools import combinations
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints
-from cellwarden.relaxometry.components import CENTRE, LOG_AMPLITUDE, LOG_WIDTH
+from cellwarden.relaxometry.components import CENTRE, LOG_AMPLITUDE, widths
 from cellwarden.relaxometry.inversion import Spectrum
 from cellwarden.relaxometry.refinement import Mixture
 from cellwarden.relaxometry.result import Interval, Peak
 
-_RESOLUTION = 0.25
+_RESOLUTION = 0.28
 """A blur in ln T. Two sharp components within a factor of about 2 then count as one peak."""
 _VALLEY = 0.9
 """Two peaks are apart if the density between them falls below this share of the lower."""
@@ -26,13 +26,13 @@ def describe(mixture: Mixture, spectrum: Spectrum, quantile: float) -> list[Peak
     table = mixture.table
     amplitudes = np.exp(table[:, LOG_AMPLITUDE])
     measured = np.array([spectrum.t1_s is not None, spectrum.t2_s is not None])
-    blurred = np.hypot(np.exp(table[:, LOG_WIDTH]), _RESOLUTION)
-    groups = _group(amplitudes, table[:, CENTRE], blurred)
+    blurred = np.hypot(widths(table), _RESOLUTION)
+    groups = _group(amplitudes, table[:, CENTRE], blurred, spectrum)
     centroids = _centroids(spectrum, table[:, CENTRE], blurred, groups)
 
     # A model that misses the data by more than the noise is that much less sure.
     spare = max(mixture.residual.size - 3 * len(table), 1)
-    quantile *= np.sqrt(max(1, mixture.residual @ mixture.residual / spare))
+    quantile *= max(1.0, float(mixture.residual @ mixture.residual) / spare) ** 0.5
 
     def interval(value: float, gradient: Floats) -> Floats:
         flat = np.append(gradient, [0, 0])
@@ -45,7 +45,7 @@ def describe(mixture: Mixture, spectrum: Spectrum, quantile: float) -> list[Peak
         shares = amplitudes * inside / amplitudes[inside].sum()
         centre = shares @ table[:, CENTRE]
         offsets = table[:, CENTRE] - centre
-        width = np.sqrt(shares @ (np.exp(2 * table[:, LOG_WIDTH]) + offsets**2))
+        width = np.sqrt(shares @ (widths(table) ** 2 + offsets**2))
         intervals: list[Interval | None] = []
         for axis in range(2):
             gradient = np.zeros_like(table)
@@ -85,27 +85,47 @@ def _where(measured: np.ndarray, values: Floats) -> list[float | None]:
     return [float(value) if known else None for known, value in zip(measured, values, strict=True)]
 
 
-def _group(amplitudes: Floats, centres: Floats, widths: Floats) -> Ints:
-    """A label for each component, shared by those with no valley between them."""
+def _group(amplitudes: Floats, centres: Floats, blurred: Floats, spectrum: Spectrum) -> Ints:
+    """A label for each component, shared by those with no valley between them.
+
+    One axis cannot tell a wide peak from a row of narrow ones, so a curve's peaks must also be
+    apart in its map.
+    """
     groups = np.arange(len(amplitudes))
-    heights = amplitudes / widths.prod(axis=1)
+    heights = amplitudes / blurred.prod(axis=1)
     for a, b in combinations(range(len(amplitudes)), 2):
         line = np.linspace(centres[a], centres[b], 25)
-        density = np.exp(-0.5 * np.sum(((line[:, None] - centres) / widths) ** 2, axis=2)) @ heights
-        rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-        if np.all(density >= _VALLEY * rim):
+        density = (
+            np.exp(-0.5 * np.sum(((line[:, None] - centres) / blurred) ** 2, axis=2)) @ heights
+        )
+        apart = _has_valley(density)
+        if apart and 1 in spectrum.amplitude.shape:
+            axis = int(spectrum.t1_s is None)
+            log_times = np.log(_axes(spectrum)[axis])
+            curve = np.interp(line[:, axis], log_times, spectrum.amplitude.ravel())
+            apart = _has_valley(curve) or not curve.all()
+        if not apart:
             groups[groups == groups[b]] = groups[a]
     return groups
 
 
+def _has_valley(density: Floats) -> bool:
+    rim = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+    return bool(np.any(density < _VALLEY * rim))
+
+
+def _axes(spectrum: Spectrum) -> list[Floats]:
+    return [np.ones(1) if axis is None else axis for axis in (spectrum.t1_s, spectrum.t2_s)]
+
+
 def _centroids(
-    spectrum: Spectrum, centres: Floats, widths: Floats, groups: Ints
+    spectrum: Spectrum, centres: Floats, blurred: Floats, groups: Ints
 ) -> dict[int, Floats]:
     """Each group's weighted centroid over the points of the map nearest to it; NaN with none."""
-    t1_s, t2_s = (np.ones(1) if axis is None else axis for axis in (spectrum.t1_s, spectrum.t2_s))
+    t1_s, t2_s = _axes(spectrum)
     rows, columns = np.nonzero(spectrum.amplitude)
     points = np.log(np.column_stack([t1_s[rows], t2_s[columns]]))
-    distances = np.linalg.norm((points[:, None] - centres) / widths, axis=2)
+    distances = np.linalg.norm((points[:, None] - centres) / blurred, axis=2)
     owner = np.where(distances.min(axis=1) < _REACH, groups[distances.argmin(axis=1)], -1)
     centroids = {}
     for group in np.unique(groups):

@@ -13,20 +13,25 @@ from cellwarden.relaxometry.components import (
     CENTRE,
     COLUMNS,
     LOG_AMPLITUDE,
-    LOG_WIDTH,
+    SPREAD,
     Signal,
+    spread,
+    widths,
 )
-from cellwarden.relaxometry.refinement import TYPICAL, Mixture, Refiner
+from cellwarden.relaxometry.prior import TYPICAL
+from cellwarden.relaxometry.refinement import Mixture, Refiner
 from cellwarden.relaxometry.survey import Survey
 
 MAX_COMPONENTS = 7
 _POINTS_PER_COMPONENT = 5
 _SIGMAS_TO_EXIST = 4.3
 """How far a faint component must stand out. It is high because all of the map is searched."""
-_SIGMAS_TO_DIFFER = 2.5
+_SIGMAS_TO_DIFFER = 3.0
 """The same for one that is plainly signal, and need only be distinct from the others."""
 _PLAIN_SIGMAS = 20.0
 _WIDE = 0.35
+_NEAR = 2.5
+"""A distance in ln T, like the width above."""
 
 
 def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture | None:
@@ -37,10 +42,10 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
     exists = survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
     most = (survey.signed.size - 1) // _POINTS_PER_COMPONENT
     most = 1 if refiner.decays.is_sparse else min(most, MAX_COMPONENTS)
-    table = _seeds(refiner, survey, exists / 2)[:most] if earlier is None else earlier.table
+    table = _seeds(refiner, survey, exists / 2) if earlier is None else earlier.table
     if not len(table):
         return None
-    mixture = _prune(refiner, survey, refiner.fit(table, earlier))
+    mixture = _prune(refiner, survey, refiner.fit(_physical(refiner, table)[:most], earlier))
     for _ in range(most):
         if len(mixture.table) == most:
             break
@@ -57,7 +62,9 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
 
 
 def _is_justified(larger: Mixture, smaller: Mixture, survey: Survey) -> bool:
-    plain = _strengths(larger).min() > _PLAIN_SIGMAS
+    strengths, centres = _strengths(larger), larger.table[:, CENTRE]
+    neighbour = np.sort(np.linalg.norm(centres - centres[strengths.argmin()], axis=1))[1]
+    plain = strengths.min() > _PLAIN_SIGMAS and neighbour < _NEAR
     sigmas = _SIGMAS_TO_DIFFER if plain else _SIGMAS_TO_EXIST
     return smaller.cost - larger.cost > survey.noise.quantile(sigmas) ** 2
 
@@ -72,9 +79,6 @@ def _strengths(mixture: Mixture) -> Floats:
 def _seeds(refiner: Refiner, survey: Survey, least: float) -> Floats:
     """A component for each hill whose signal adds at least `least` to χ², strongest first."""
     found = hills(survey.amplitude, survey.t1_s, survey.t2_s)
-    if refiner.decays.has_t1 and refiner.decays.has_t2:
-        # T1 cannot be far below T2: such hills only make up for a poor first guess at b.
-        found = [hill for hill in found if hill.centre[0] > hill.centre[1] - 2] or found
     seeds = np.array([_seed(hill) for hill in found])
     signals = (Signal.of(seed[None], survey.inversion_factor, refiner.decays) for seed in seeds)
     energies = np.array([np.sum(refiner.whiten(signal.values) ** 2) for signal in signals])
@@ -84,23 +88,42 @@ def _seeds(refiner: Refiner, survey: Survey, least: float) -> Floats:
 def _seed(hill: Hill) -> Floats:
     row = TYPICAL.copy()
     row[LOG_AMPLITUDE], row[CENTRE] = np.log(hill.amplitude), hill.centre
-    row[LOG_WIDTH] = 0.5 * np.log(np.maximum(hill.variance, 0.01))
+    row[SPREAD] = spread(np.maximum(hill.variance, 0.01))
     return row
 
 
 def _prune(refiner: Refiner, survey: Survey, mixture: Mixture) -> Mixture:
-    """Remove components, the least certain first, while the fit hardly suffers."""
-    sure = 3 * survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
-    while len(mixture.table) > 1:
-        certainty = 1 / np.diag(mixture.covariance)[:-2][LOG_AMPLITUDE::COLUMNS]
-        for k in (k for k in np.argsort(certainty)[:2] if certainty[k] < sure):
-            smaller = refiner.fit(_without(mixture.table, k), mixture)
+    """Remove components while the fit hardly suffers."""
+    while True:
+        for fewer in _removals(refiner, survey, mixture):
+            smaller = refiner.fit(fewer, mixture)
             if not _is_justified(mixture, smaller, survey):
                 mixture = smaller
                 break
         else:
-            break
-    return mixture
+            return mixture
+
+
+def _removals(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Floats]:
+    """Tables without the components that are most in doubt."""
+    table = mixture.table
+    if len(physical := _physical(refiner, table)) < len(table):
+        yield physical
+    sure = 3 * survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
+    certainty = 1 / np.diag(mixture.covariance)[:-2][LOG_AMPLITUDE::COLUMNS]
+    for k in np.argsort(certainty)[: min(2, len(table) - 1)]:
+        if certainty[k] < sure:
+            yield _without(table, k)
+
+
+def _physical(refiner: Refiner, table: Floats) -> Floats:
+    """Without components whose T1 is far below their T2, unless there are no others.
+
+    They mimic a poor inversion, and only together, so they cannot be removed one at a time.
+    """
+    physical = np.diff(table[:, CENTRE]).ravel() < 2
+    is_map = refiner.decays.has_t1 and refiner.decays.has_t2
+    return table[physical] if is_map and physical.any() else table
 
 
 def _additions(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Floats]:
@@ -109,13 +132,13 @@ def _additions(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[F
     missing = _missing(refiner, survey, mixture, survey.noise.quantile(_SIGMAS_TO_EXIST - 1) ** 2)
     if missing is not None:
         yield np.vstack([table, missing])
-    widths = np.exp(table[:, LOG_WIDTH]) * [refiner.decays.has_t1, refiner.decays.has_t2]
-    k = widths.max(axis=1).argmax()
-    if widths[k].max() > _WIDE:
-        offset = 0.9 * widths[k] * [1, np.copysign(1, table[k, ATANH_CORRELATION])]
+    sigmas = widths(table) * [refiner.decays.has_t1, refiner.decays.has_t2]
+    k = sigmas.max(axis=1).argmax()
+    if sigmas[k].max() > _WIDE:
+        offset = 0.9 * sigmas[k] * [1, np.copysign(1, table[k, ATANH_CORRELATION])]
         half = np.exp(table[k, LOG_AMPLITUDE]) / 2
         halves = (
-            Hill(half, table[k, CENTRE] + side * offset, widths[k] ** 2 / 5) for side in (-1, 1)
+            Hill(half, table[k, CENTRE] + side * offset, sigmas[k] ** 2 / 5) for side in (-1, 1)
         )
         yield np.vstack([np.delete(table, k, axis=0), *map(_seed, halves)])
 
@@ -124,18 +147,18 @@ def _without(table: Floats, k: int) -> Floats:
     """The table less one component, which is merged into its neighbour if it has a near one."""
     gone, rest = table[k], np.delete(table, k, axis=0)
     distances = np.linalg.norm(rest[:, CENTRE] - gone[CENTRE], axis=1)
-    if distances.min() < 2:
+    if distances.min() < _NEAR:
         pair = np.array([gone, rest[distances.argmin()]])
         amplitudes = np.exp(pair[:, LOG_AMPLITUDE])
         shares = amplitudes / amplitudes.sum()
         centre = shares @ pair[:, CENTRE]
-        variance = shares @ (np.exp(2 * pair[:, LOG_WIDTH]) + (pair[:, CENTRE] - centre) ** 2)
+        variance = shares @ (widths(pair) ** 2 + (pair[:, CENTRE] - centre) ** 2)
         rest[distances.argmin()] = _seed(Hill(amplitudes.sum(), centre, variance))
     return rest
 
 
 def _missing(refiner: Refiner, survey: Survey, mixture: Mixture, least: float) -> Floats | None:
-    """The one exponential that would lower χ² most, by a score test; None if none reaches `least`."""
+    """The exponential that would lower χ² most, by a score test, if by at least `least`."""
     decays = refiner.decays
     t1_s, t2_s = survey.t1_s[::2], survey.t2_s[::2]
     first = 1 - mixture.inversion_factor * np.exp(-np.minimum(decays.ti_s[:, None] / t1_s, 200))

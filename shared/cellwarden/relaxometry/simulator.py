@@ -19,7 +19,7 @@ from cellwarden.arrays import Floats, Numbers
 from cellwarden.relaxometry.options import Simulation
 
 TI_S = np.geomspace(0.005, 15, 32)
-ECHO_TIMES_S = 0.003 * np.arange(1, 5001)
+ECHO_TIMES_S = np.arange(1, 5001, dtype=np.float64) * 0.003
 _STANDARD_GRID = np.linspace(-4.5, 4.5, 61)
 
 

@@ -26,8 +26,10 @@ _NEGLIGIBLE = 1e-4
 """A pair of singular vectors is left out where (s₁s₂)² is below this share of α."""
 _SKETCH_SIZE = 40
 _COARSE_POINTS = 60
-_MAX_STEPS = 500
-ROUGH = 1e-3
+_MAX_STEPS = 2000
+_SMALLEST_ALPHA = 1e-16
+"""As a share of the kernel's largest gain. A smaller α would be lost in rounding."""
+_ROUGH = 1e-3
 """A tolerance that is enough for a starting point."""
 
 
@@ -49,7 +51,7 @@ class Factor:
         else:
             basis = np.eye(kernel.shape[0])
         projected = basis.T @ kernel
-        rotation, singular, _ = np.linalg.svd(np.linalg.qr(projected.T, mode="r").T, False)
+        rotation, singular, _ = np.linalg.svd(projected, full_matrices=False)
         return cls(basis @ rotation, singular, rotation.T @ projected)
 
     def coarse(self) -> Factor:
@@ -112,12 +114,13 @@ class Problem:
         while solution is None or solution.alpha > last_alpha:
             alpha = solution.alpha / 10 if solution else self.largest_gain / 100
             solution = self.solve(
-                alpha if alpha > 1.5 * last_alpha else last_alpha, solution, ROUGH
+                alpha if alpha > 1.5 * last_alpha else last_alpha, solution, _ROUGH
             )
             yield solution
 
     def optimum(self, alpha: float) -> Solution:
         """The solution for α, found on a coarse grid for as long as that resolves the map."""
+        alpha = max(alpha, _SMALLEST_ALPHA * self.largest_gain)
         start = None
         for rough in self.coarse().descend(alpha):
             field = self.first.right.T @ rough.dual @ self.second.right
@@ -129,7 +132,7 @@ class Problem:
 
     def solve(self, alpha: float, start: Solution | None, tolerance: float = 1e-9) -> Solution:
         """Newton's method, until the objective is within `tolerance` of its least, relatively."""
-        system = _System(self, alpha, rough=tolerance >= ROUGH)
+        system = _System(self, alpha, rough=tolerance >= _ROUGH)
         data = self._projected[system.pairs]
         dual = np.zeros(data.size) if start is None else start.dual[system.pairs]
         field = system.backward(dual)
@@ -141,7 +144,8 @@ class Problem:
                 break
             step = system.newton_step(field >= 0, gradient)
             change = system.backward(step)
-            length = _line_search(field, change, (alpha * dual - data) @ step, alpha * step @ step)
+            linear, quadratic = float((alpha * dual - data) @ step), alpha * float(step @ step)
+            length = _line_search(field, change, linear, quadratic)
             moved = field + length * change
             settled = length == 1 and np.array_equal(moved > 0, field > 0)
             dual, field = dual + length * step, moved
@@ -208,7 +212,7 @@ def _line_search(field: Floats, change: Floats, linear: float, quadratic: float)
         if abs(slope) <= -0.02 * initial or (slope < 0 and length == 1):
             break
         low, high = (length, high) if slope < 0 else (low, length)
-        length -= slope / (quadratic + on @ on)
+        length -= float(slope / (quadratic + on @ on))
         if not low < length < high:
             length = (low + high) / 2
     return float(length)

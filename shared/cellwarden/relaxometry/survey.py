@@ -10,7 +10,7 @@ from cellwarden.arrays import Floats
 from cellwarden.relaxometry import noise
 from cellwarden.relaxometry.decays import LEAST_NOISE, Decays
 from cellwarden.relaxometry.grid import Grid
-from cellwarden.relaxometry.solver import ROUGH, Problem, Solution, coarse_points
+from cellwarden.relaxometry.solver import Problem, Solution, coarse_points
 
 _SMALLEST_ALPHA = 1e-12
 """As a share of the kernel's largest gain."""
@@ -43,7 +43,7 @@ def survey(
         if solution.penalty < parameters * max(variance, problem.misfit(solution) / signed.size):
             break
     level = noise.estimate(decays, problem, path[-1], least_noise)
-    alpha = choose_alpha(problem, path, level.overall)
+    alpha = choose_alpha(problem, path, level.for_map)
     nearest = min(path, key=lambda solution: abs(np.log(solution.alpha / alpha)))
     (rows, shares_1), (columns, shares_2) = map(coarse_points, (grid.t1_s.size, grid.t2_s.size))
     amplitude = nearest.amplitude * np.sqrt(np.outer(shares_1, shares_2))

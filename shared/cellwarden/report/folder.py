@@ -83,7 +83,9 @@ def write_all(
             return quote(figure.relative_to(out).as_posix())
         return "data:image/png;base64," + base64.b64encode(figure.read_bytes()).decode()
 
-    pages = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+    pages = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
+    )
     page = pages.get_template(_PAGE).stream(
         assay=assay, entries=entries, refusals=refusals, address=address, version=__version__
     )
