@@ -16,7 +16,7 @@ from cellwarden.relaxometry.naming import CELL_T1_S, CELL_T2_S
 from cellwarden.threads import one_blas_thread
 
 SEED, PELLETS = 2027, 300
-ALPHAS = 10 ** np.arange(-0.5, 3.1, 0.5)
+ALPHAS = 10 ** np.arange(0, 4.6, 0.5)
 
 
 @dataclass(frozen=True)

@@ -70,15 +70,14 @@ def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
     times_s = zero if measurement.echo_times_s is None else measurement.echo_times_s
     bins = Bins.logarithmic(times_s, _BINS_PER_DECADE)
     signal = measurement.signal
-    is_complex = np.iscomplexobj(signal)
     scale = float(np.abs(signal).max())
-    is_magnitude = not (as_is or is_complex) and (signal.min() >= 0 or signal.max() <= 0)
-    if is_magnitude:
-        real = np.abs(signal) / scale
-    elif as_is and not is_complex:
-        real = signal / scale
-    else:
-        real = (signal * (_phase(bins.mean(signal) / scale, bins).conjugate() / scale)).real
+    turned = signal / scale
+    if np.iscomplexobj(signal) or not as_is:
+        turned *= _phase(bins.mean(turned), bins).conjugate()
+    real = turned.real
+    one_sign = real.min() >= -1e-9 or real.max() <= 1e-9
+    is_magnitude = not as_is and one_sign and np.abs(turned.imag).max() < 1e-6
+    real = np.abs(real) if is_magnitude else real
     decays = Decays(
         bins.mean(real), real, ti_s, times_s, bins, scale, _scatter(real, times_s, bins)
     )

@@ -53,13 +53,17 @@ def explain(decays: Decays, grid: Grid, inversion_factor: float | None) -> Expla
             misfit = np.sum((signed - mixture.signal) ** 2 * decays.bins.counts)
             least_noise = np.sqrt(misfit / (signed.size - mixture.free.sum()))
         settled = abs(factor - found.inversion_factor) <= 2 * mixture.inversion_factor_error
-        if settled and (round_ or (decays.floor is None and not decays.is_sparse)):
+        needs_no_guess = decays.floor is None and not decays.is_sparse and not mixture.free[-2]
+        if needs_no_guess or (round_ and settled):
             break
     return Explanation(signed, factor, found.alpha, found.noise, mixture)
 
 
 def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:
-    """b of the one exponential that best fits the strongest pattern of recovery."""
+    """A little above the b of the one exponential that best fits the strongest recovery.
+
+    A map can make up for too high a b, but would leave too low a b to be mistaken for drift.
+    """
     weighted = signed * decays.bins.weights
     curve = weighted @ weighted[np.argmax(np.sum(weighted**2, axis=1))]
     centred = grid.recovery - grid.recovery.mean(axis=0)
@@ -67,4 +71,4 @@ def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:
     best = np.argmax((curve @ centred) ** 2 / norms)
     slope = curve @ centred[:, best] / norms[best]
     plateau = curve.mean() - slope * grid.recovery[:, best].mean()
-    return float(np.clip(-slope / (plateau or 1), *INVERSION_FACTORS))
+    return float(np.clip(0.08 - slope / (plateau or 1), *INVERSION_FACTORS))

@@ -28,6 +28,9 @@ _SIGMAS_TO_EXIST = 4.3
 """How far a faint component must stand out. It is high because all of the map is searched."""
 _SIGMAS_TO_DIFFER = 3.0
 """The same for one that is plainly signal, and need only be distinct from the others."""
+_SIGMAS_TO_PART = 1.0
+"""The same where the alternative is one peak stretched along T1, as water and lipid would give."""
+_STRETCHED = 0.5
 _PLAIN_SIGMAS = 20.0
 _WIDE = 0.35
 _NEAR = 2.5
@@ -55,7 +58,7 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
             break
         mixture = _prune(refiner, survey, grown)
     blank = refiner.decays.values
-    if refiner.decays.floor:
+    if refiner.decays.floor is not None:
         blank = blank - np.average(blank.mean(axis=0), weights=refiner.decays.bins.counts)
     explained = np.sum(refiner.whiten(blank) ** 2) - mixture.residual @ mixture.residual
     return mixture if explained > 1.5 * exists else None
@@ -66,6 +69,11 @@ def _is_justified(larger: Mixture, smaller: Mixture, survey: Survey) -> bool:
     neighbour = np.sort(np.linalg.norm(centres - centres[strengths.argmin()], axis=1))[1]
     plain = strengths.min() > _PLAIN_SIGMAS and neighbour < _NEAR
     sigmas = _SIGMAS_TO_DIFFER if plain else _SIGMAS_TO_EXIST
+    t1_widths, t2_widths = widths(smaller.table).T
+    is_map = survey.t1_s.size > 1 and survey.t2_s.size > 1
+    stretched = np.any((t1_widths > _STRETCHED) & (t1_widths > 1.5 * t2_widths))
+    if plain and is_map and stretched:
+        sigmas = _SIGMAS_TO_PART
     return smaller.cost - larger.cost > survey.noise.quantile(sigmas) ** 2
 
 
