@@ -71,7 +71,7 @@ def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
     bins = Bins.logarithmic(times_s, _BINS_PER_DECADE)
     signal = measurement.signal
     scale = float(np.abs(signal).max())
-    turned = signal / scale
+    turned: Numbers = signal / scale
     if np.iscomplexobj(signal) or not as_is:
         turned *= _phase(bins.mean(turned), bins).conjugate()
     real = turned.real

@@ -40,8 +40,11 @@ def explain(decays: Decays, grid: Grid, inversion_factor: float | None) -> Expla
         signed = magnitude.guess_signed(signed, decays.floor)
     factor = (inversion_factor or _guess_factor(decays, grid, signed)) if decays.has_t1 else 0.0
     mixture, least_noise = None, 0.0
-    for round_ in range(_MAX_ROUNDS):
-        found = survey(decays, grid, signed, factor, least_noise)
+    is_guess = (decays.has_t1 and not inversion_factor) or decays.floor is not None
+    is_guess = is_guess or decays.is_sparse
+    for _ in range(_MAX_ROUNDS):
+        # What a poor guess leaves unexplained must not be learned as the pattern of a drift.
+        found = survey(decays, grid, signed, factor, least_noise, find_drift=not is_guess)
         refiner = Refiner(decays, found, fits_inversion_factor=inversion_factor is None)
         mixture = select(refiner, found, mixture)
         if mixture is None:
@@ -53,17 +56,14 @@ def explain(decays: Decays, grid: Grid, inversion_factor: float | None) -> Expla
             misfit = np.sum((signed - mixture.signal) ** 2 * decays.bins.counts)
             least_noise = np.sqrt(misfit / (signed.size - mixture.free.sum()))
         settled = abs(factor - found.inversion_factor) <= 2 * mixture.inversion_factor_error
-        needs_no_guess = decays.floor is None and not decays.is_sparse and not mixture.free[-2]
-        if needs_no_guess or (round_ and settled):
+        if settled and not is_guess:
             break
+        is_guess = False
     return Explanation(signed, factor, found.alpha, found.noise, mixture)
 
 
 def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:
-    """A little above the b of the one exponential that best fits the strongest recovery.
-
-    A map can make up for too high a b, but would leave too low a b to be mistaken for drift.
-    """
+    """b of the one exponential that best fits the strongest pattern of recovery."""
     weighted = signed * decays.bins.weights
     curve = weighted @ weighted[np.argmax(np.sum(weighted**2, axis=1))]
     centred = grid.recovery - grid.recovery.mean(axis=0)
@@ -71,4 +71,4 @@ def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:
     best = np.argmax((curve @ centred) ** 2 / norms)
     slope = curve @ centred[:, best] / norms[best]
     plateau = curve.mean() - slope * grid.recovery[:, best].mean()
-    return float(np.clip(0.08 - slope / (plateau or 1), *INVERSION_FACTORS))
+    return float(np.clip(-slope / (plateau or 1), *INVERSION_FACTORS))

@@ -44,7 +44,9 @@ class Noise:
         return math.sqrt(self.dof * math.expm1((z * correction) ** 2 / self.dof))
 
 
-def estimate(decays: Decays, problem: Problem, closest: Solution, least: float) -> Noise:
+def estimate(
+    decays: Decays, problem: Problem, closest: Solution, least: float, *, find_drift: bool
+) -> Noise:
     """The noise, given a fit with little smoothing and what it is known to be at least."""
     residual = problem.signal - problem.predict(closest.amplitude)
     used = problem.degrees_of_freedom(closest) + decays.has_t1
@@ -61,7 +63,7 @@ def estimate(decays: Decays, problem: Problem, closest: Solution, least: float) 
         max(overall, per_echo),
         dof,
         decays.bins.weights / per_echo / _ringing(residual),
-        _drift(residual),
+        _drift(residual) if find_drift else np.empty((0, 0)),
     )
     white = noise.whiten(residual * per_echo / decays.bins.weights)
     return _with_excess(noise, white, problem.second.left, used)

@@ -30,7 +30,13 @@ class Survey:
 
 
 def survey(
-    decays: Decays, grid: Grid, signed: Floats, inversion_factor: float, least_noise: float = 0
+    decays: Decays,
+    grid: Grid,
+    signed: Floats,
+    inversion_factor: float,
+    least_noise: float,
+    *,
+    find_drift: bool,
 ) -> Survey:
     """Lower α by tens until the penalty is small against the noise, and read off that path."""
     problem = grid.problem(signed, inversion_factor).coarse()
@@ -42,7 +48,7 @@ def survey(
         path.append(solution)
         if solution.penalty < parameters * max(variance, problem.misfit(solution) / signed.size):
             break
-    level = noise.estimate(decays, problem, path[-1], least_noise)
+    level = noise.estimate(decays, problem, path[-1], least_noise, find_drift=find_drift)
     alpha = choose_alpha(problem, path, level.for_map)
     nearest = min(path, key=lambda solution: abs(np.log(solution.alpha / alpha)))
     (rows, shares_1), (columns, shares_2) = map(coarse_points, (grid.t1_s.size, grid.t2_s.size))
