@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := dev,postgres,bench
+EXTRAS := dev,postgres,train,bench
 
 .PHONY: help install demo test lint bench constraints clean
 .DEFAULT_GOAL := help
@@ -33,9 +33,9 @@ bench: install ## Measure speed against flintpy-nmr, and accuracy (about 10 minu
 
 constraints: ## Pin the newest versions that pyproject.toml allows
 	rm -rf build/pins && $(PYTHON) -m venv build/pins
-	build/pins/bin/pip install --quiet -e '.[$(EXTRAS)]'
+	build/pins/bin/pip install --quiet 'torch==2.13.0' -e '.[$(EXTRAS)]'
 	echo '# Written by `make constraints`.' > constraints.txt
-	build/pins/bin/pip freeze --exclude-editable >> constraints.txt
+	build/pins/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' >> constraints.txt
 
 clean: ## Remove .venv, the demo's data and caches
 	rm -rf .venv .demo build .*_cache .hypothesis

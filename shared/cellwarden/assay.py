@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from cellwarden.arrays import Numbers
+    from cellwarden.learning.contract import Learning
 
 
 class Strict(BaseModel):
@@ -35,6 +36,8 @@ class Result(Strict):
 
     format_version: int = 1
     warnings: tuple[str, ...] = ()
+    simulated: bool = False
+    """Whether the measurement says that it came from a simulator."""
 
     def json_line(self, **first: str) -> str:
         """The result as one line of JSON, after the given keys."""
@@ -86,13 +89,20 @@ class Analysis(Generic[ResultT]):
     result: ResultT
     arrays: Mapping[str, Numbers]
 
+    @classmethod
+    def from_npz(cls, result: ResultT, npz: bytes) -> Analysis[ResultT]:
+        """The arrays stay compressed, and each is unpacked whenever it is asked for."""
+        import numpy as np
+
+        return cls(result, np.load(io.BytesIO(npz)))
+
     def npz(self) -> bytes:
         """The arrays as a compressed `.npz` file; equal arrays give equal bytes."""
         import numpy as np
 
         buffer = io.BytesIO()
-        version = self.result.format_version
-        np.savez_compressed(buffer, allow_pickle=False, format_version=version, **self.arrays)
+        arrays = {**self.arrays, "format_version": np.array(self.result.format_version)}
+        np.savez_compressed(buffer, allow_pickle=False, **arrays)
         return buffer.getvalue()
 
 
@@ -141,6 +151,10 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     @abstractmethod
     def figures(self, analysis: Analysis[ResultT]) -> dict[str, Figure]:
         """The report's figures, by file name without its extension."""
+
+    @abstractmethod
+    def learning(self) -> Learning:
+        """How labels are learned from its analyses."""
 
     @abstractmethod
     def simulate(self, folder: Path, index: int, settings: Any) -> tuple[Path, Path]:

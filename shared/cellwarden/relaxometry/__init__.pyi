@@ -1,3 +1,4 @@
+from .classification.learning import LEARNING as LEARNING
 from .figures import draw as draw
 from .fitting import fit as fit
 from .inversion import Spectrum as Spectrum

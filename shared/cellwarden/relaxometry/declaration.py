@@ -15,6 +15,8 @@ from cellwarden.relaxometry.result import Fit
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from cellwarden.learning.contract import Learning
+
 
 class Relaxometry(Assay[Options, Fit]):
     name = "relaxometry"
@@ -39,6 +41,9 @@ class Relaxometry(Assay[Options, Fit]):
 
     def figures(self, analysis: Analysis[Fit]) -> dict[str, Figure]:
         return relaxometry.draw(analysis)
+
+    def learning(self) -> Learning:
+        return relaxometry.LEARNING
 
     def simulate(self, folder: Path, index: int, settings: Simulation) -> tuple[Path, Path]:
         path = folder / f"simulated-{settings.seed}-{index + 1:03}.npz"

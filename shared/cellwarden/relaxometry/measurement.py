@@ -34,6 +34,8 @@ class Measurement:
     """Whether the receiver seems to have saturated."""
     notes: tuple[str, ...] = ()
     """Sentences about data that had to be left out, shown to the user as warnings."""
+    simulated: bool = False
+    """Whether Cellwarden's own simulator made it."""
 
     @classmethod
     def of(

@@ -31,6 +31,7 @@ class Peak(Strict):
 class Fit(Result):
     """The peaks of one measurement, largest first, and how well they are known."""
 
+    echo_spacing_s: float | None
     alpha: float
     inversion_factor: float | None
     snr: float

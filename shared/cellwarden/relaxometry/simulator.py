@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from scipy.special import ndtr
 
 from cellwarden.arrays import Floats, Numbers
+from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.options import Simulation
 
 TI_S = np.geomspace(0.005, 15, 32)
@@ -62,9 +63,18 @@ class Simulated:
     inversion_factor: float
     snr: float
 
+    def measurement(self) -> Measurement:
+        return replace(Measurement.of(self.signal, self.ti_s, self.echo_times_s), simulated=True)
+
     def save(self, path: Path) -> Path:
         """Write the `.npz` at `path`, and return the path of the ground truth beside it."""
-        np.savez(path, signal=self.signal, ti_s=self.ti_s, echo_times_s=self.echo_times_s)
+        np.savez(
+            path,
+            signal=self.signal,
+            ti_s=self.ti_s,
+            echo_times_s=self.echo_times_s,
+            cellwarden_simulated=1,
+        )
         truth = {
             "format_version": 1,
             "inversion_factor": self.inversion_factor,

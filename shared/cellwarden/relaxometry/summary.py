@@ -28,6 +28,8 @@ def summarise(fit: Fit) -> Summary:
     if fit.inversion_factor is not None:
         facts["inversion factor"] = f"{fit.inversion_factor:.2f}"
     facts["α"] = f"{fit.alpha:.2g}"
+    if fit.simulated:
+        facts["data"] = "simulated"
     return Summary("; ".join(map(_brief, fit.peaks)) or "No peak", facts, columns, rows)
 
 

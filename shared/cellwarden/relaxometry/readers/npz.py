@@ -4,6 +4,7 @@ import math
 import tokenize
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,7 @@ def read(source: Source, options: ReadOptions) -> Measurement:
             signal, ti_s, echo_times_s = (
                 _array(archive, key) for key in ("signal", "ti_s", "echo_times_s")
             )
+            simulated = "cellwarden_simulated.npy" in archive.namelist()
     except InputError:
         raise
     except _DAMAGE as error:
@@ -65,7 +67,7 @@ def read(source: Source, options: ReadOptions) -> Measurement:
         )
     if ti_s is not None and echo_times_s is not None:
         signal = _upright(signal, ti_s.ravel(), echo_times_s.ravel())
-    return Measurement.of(signal, ti_s, echo_times_s)
+    return replace(Measurement.of(signal, ti_s, echo_times_s), simulated=simulated)
 
 
 def _array(archive: zipfile.ZipFile, key: str) -> Numbers | None:

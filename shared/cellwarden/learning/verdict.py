@@ -1,0 +1,26 @@
+"""A model's answer for one sample."""
+
+from cellwarden.assay import Result, Summary
+
+UNKNOWN = "unknown"
+
+
+class Verdict(Result):
+    label: str
+    """A class, or "unknown" for a sample unlike any."""
+    probabilities: dict[str, float]
+    """Calibrated, and given that the sample belongs to one of the classes."""
+    simulated_model: bool
+    """Whether the model was trained on simulated samples alone."""
+
+    def summary(self) -> Summary:
+        ranked = sorted(self.probabilities.items(), key=lambda item: -item[1])
+        if self.label == UNKNOWN:
+            return Summary(UNKNOWN, {"label": UNKNOWN}, [], [])
+        rows = [[name, _percent(p)] for name, p in ranked if p >= 0.01 or name == self.label]
+        headline = f"{self.label} ({_percent(self.probabilities[self.label])})"
+        return Summary(headline, {"label": self.label}, ["Class", "Probability"], rows)
+
+
+def _percent(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else f"{probability:.0%}"

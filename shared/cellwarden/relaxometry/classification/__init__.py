@@ -1,0 +1,1 @@
+"""Learning cell types, or any other labels, from fitted relaxometry measurements."""
