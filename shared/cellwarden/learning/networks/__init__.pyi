@@ -1,0 +1,5 @@
+from .loop import Recipe as Recipe
+from .loop import train_network as train_network
+from .network import Epoch as Epoch
+from .network import Network as Network
+from .objectives import classification as classification

@@ -1,0 +1,124 @@
+"""The training loop."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim import Optimizer
+from torch.optim.swa_utils import update_bn
+from torch.utils.data import DataLoader, Dataset
+from torch.utils.tensorboard import SummaryWriter
+
+from cellwarden.errors import InputError
+from cellwarden.learning.contract import Progress
+from cellwarden.learning.networks.network import Epoch, Network
+from cellwarden.learning.networks.objectives import Objective
+
+Samples = Dataset[tuple[Any, Any]]
+"""Pairs of an input and its target. It must have a length."""
+_Log = Callable[[str, Mapping[str, float], int], None]
+_BATCHES_FOR_STATISTICS = 16
+
+
+@dataclass(frozen=True)
+class Recipe:
+    build: Callable[[], nn.Module]
+    """Called once the seed is set, so that the first weights follow from it."""
+    objective: Objective
+    optimiser: Callable[[Iterable[nn.Parameter]], Optimizer]
+    """Its learning rate is the highest: it rises to that, and falls to nothing on a cosine."""
+    epochs: int
+    batch_size: int
+
+
+def train_network(
+    recipe: Recipe,
+    training: Samples,
+    validation: Samples,
+    *,
+    seed: int,
+    progress: Progress,
+    logs: Path | None = None,
+) -> Network:
+    """Train on a GPU if there is one, and keep the last epoch's weights.
+
+    On the CPU, one seed and one number of threads give one network. `progress` is called after
+    every batch. The validation samples, of which there may be none, only draw the curve.
+    """
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    with torch.random.fork_rng(range(torch.cuda.device_count())), _tensorboard(logs) as log:
+        torch.manual_seed(seed)
+        module = recipe.build().to(device)
+        optimiser = recipe.optimiser(module.parameters())
+        shuffled = DataLoader(training, recipe.batch_size, shuffle=True)
+        held_out = DataLoader(validation, recipe.batch_size)
+        steps, step = recipe.epochs * len(shuffled), 0
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda done: _rate(done, steps))
+
+        def run_epoch(epoch: int, batches: DataLoader[Any]) -> dict[str, float]:
+            nonlocal step
+            sums: dict[str, float] = defaultdict(float)
+            count = 0
+            for inputs, targets in batches:
+                with torch.set_grad_enabled(module.training):
+                    figures = recipe.objective(module(inputs.to(device)), targets.to(device))
+                values = _finite(figures)
+                if module.training:
+                    optimiser.zero_grad()
+                    torch.autograd.backward(figures["loss"])
+                    optimiser.step()
+                    schedule.step()
+                    step += 1
+                    log("batch", {"loss": values["loss"]}, step)
+                for name, value in values.items():
+                    sums[name] += value * len(inputs)
+                count += len(inputs)
+                progress(step / steps, f"epoch {epoch} of {recipe.epochs}")
+            means = {name: total / count for name, total in sums.items()}
+            log("training" if module.training else "validation", means, epoch)
+            return means
+
+        curve = []
+        for epoch in range(1, recipe.epochs + 1):
+            module.train()
+            learned = run_epoch(epoch, shuffled)
+            # Running statistics lag behind the weights, badly so if an epoch has few batches.
+            update_bn(islice(shuffled, _BATCHES_FOR_STATISTICS), module, device)
+            module.eval()
+            curve.append(Epoch(learned, run_epoch(epoch, held_out)))
+        return Network(module.cpu(), tuple(training[0][0].shape), tuple(curve))
+
+
+def _rate(done: int, steps: int) -> float:
+    """The share of the highest learning rate; the first tenth of the steps warm up."""
+    return min(1, 10 * (done + 1) / steps) * (1 + math.cos(math.pi * done / steps)) / 2
+
+
+def _finite(figures: Mapping[str, Tensor]) -> dict[str, float]:
+    values = {name: figure.item() for name, figure in figures.items()}
+    if not math.isfinite(values["loss"]):
+        raise InputError("the network cannot learn from these samples: its loss is not finite")
+    return values
+
+
+@contextmanager
+def _tensorboard(folder: Path | None) -> Iterator[_Log]:
+    if folder is None:
+        yield lambda *_: None
+        return
+    with SummaryWriter(str(folder)) as writer:
+
+        def log(phase: str, figures: Mapping[str, float], step: int) -> None:
+            for name, value in figures.items():
+                writer.add_scalar(f"{name}/{phase}", value, step)
+
+        yield log
