@@ -131,6 +131,8 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     result: type[ResultT]
     simulation: type[Strict]
     """What a user may set when simulating, in the same way."""
+    study: type[Strict]
+    """What a user may set when repeating the paper's studies."""
 
     @abstractmethod
     def find(self, path: Path) -> Iterator[Source | Refusal]:

@@ -7,15 +7,28 @@ import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cellwarden import report
-from cellwarden.assay import Assay, Refusal, Source, Strict
+from cellwarden.assay import Analysis, Assay, Refusal, Source, Strict
 from cellwarden.errors import InputError
 
-Outcome = report.Entry | Refusal
+
+@dataclass(frozen=True)
+class Done:
+    entry: report.Entry
+    npz: bytes | None
+
+    def analysis(self) -> Analysis[Any]:
+        """Only if the arrays were kept."""
+        assert self.npz is not None
+        return Analysis.from_npz(self.entry.result, self.npz)
+
+
+Outcome = Done | Refusal
 
 
 @contextmanager
@@ -25,13 +38,15 @@ def run(
     options: Strict,
     out: Path | None = None,
     jobs: int | None = None,
+    *,
+    keep_arrays: bool = False,
 ) -> Iterator[Iterator[Outcome]]:
     """The outcomes in order, as they become ready. With `out`, each also gets a folder there."""
     sources = [item for item in found if isinstance(item, Source)]
     folders = [out and out / name for name in report.folder_names(sources)]
     if out:
         report.check_outputs(out, sources)
-    work = partial(_analyse, assay, options)
+    work = partial(_analyse, assay, options, keep_arrays)
     jobs = min(jobs or _cores(), len(sources))
     # Ctrl-C is left to the parent, which cancels what has not started.
     pool = ProcessPoolExecutor(max(jobs, 1), None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
@@ -42,7 +57,9 @@ def run(
         pool.shutdown(cancel_futures=True)
 
 
-def _analyse(assay: Assay[Any, Any], options: Strict, source: Source, out: Path | None) -> Outcome:
+def _analyse(
+    assay: Assay[Any, Any], options: Strict, keep_arrays: bool, source: Source, out: Path | None
+) -> Outcome:
     try:
         analysis = assay.analyse(source, options)
     except InputError as error:
@@ -50,7 +67,8 @@ def _analyse(assay: Assay[Any, Any], options: Strict, source: Source, out: Path 
     except Exception as error:  # noqa: BLE001 - one measurement must not cost the others theirs
         return Refusal(str(source), f"a fault in Cellwarden stopped the analysis ({error!r})")
     figures = report.write_one(out, assay, analysis) if out else ()
-    return report.Entry(source, analysis.result, figures)
+    entry = report.Entry(source, analysis.result, figures)
+    return Done(entry, analysis.npz() if keep_arrays else None)
 
 
 def _cores() -> int:

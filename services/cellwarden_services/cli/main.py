@@ -6,7 +6,7 @@ import sys
 import typer
 
 from cellwarden.platform.errors import OutageError, SetupError
-from cellwarden_services.cli import on_files, on_services
+from cellwarden_services.cli import on_files, on_models, on_services
 
 app = typer.Typer(
     help="Tells a cell-culture facility what its cells are and how they are doing.",
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 on_files.register(app)
+on_models.register(app)
 on_services.register(app)
 
 
@@ -27,3 +28,5 @@ def main() -> None:
         app()
     except (SetupError, OutageError, PermissionError) as error:
         sys.exit(str(error))
+    except ModuleNotFoundError as error:
+        sys.exit(f"Training needs {error.name}: install it with `pip install 'cellwarden[train]'`.")

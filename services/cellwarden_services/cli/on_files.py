@@ -1,23 +1,21 @@
-"""The commands that need no server: each assay's own, and `simulate`."""
+"""Each assay's own command, and `simulate`. They need no server."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cellwarden.assay import Assay, Refusal, Strict, assays
-from cellwarden.errors import InputError
-from cellwarden_services.cli.options import Command, Json, Paths, with_options
+from cellwarden_services.cli.options import Command, Jobs, Json, Out, Paths, with_options
 from cellwarden_services.cli.printer import Printer, progress
 
-Out = Annotated[
-    Path | None,
-    typer.Option(file_okay=False, help="Also write figures, arrays, CSV and a report here."),
-]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use; one a core if left out.")]
+if TYPE_CHECKING:
+    from cellwarden.batch import Done
+    from cellwarden.learning import Classifier
+    from cellwarden.report import Entry
 
 
 def register(app: typer.Typer) -> None:
@@ -28,33 +26,62 @@ def register(app: typer.Typer) -> None:
     app.add_typer(simulate, name="simulate", help="Write simulated files with their ground truth.")
 
 
+def analyse(
+    assay: Assay[Any, Any],
+    paths: Sequence[Path],
+    options: Strict,
+    *,
+    out: Path | None,
+    as_json: bool,
+    jobs: int | None,
+    classifier: "Classifier | None" = None,
+) -> None:
+    """Print the result of every measurement found, with its verdict if there is a classifier."""
+    from cellwarden import batch, report
+
+    printer = Printer(assay, as_json=as_json)
+    found = [item for path in paths for item in assay.find(path)]
+    entries, refusals = [], []
+    run = batch.run(assay, found, options, out, jobs, keep_arrays=classifier is not None)
+    with printer.blaming(out), run as outcomes:
+        for outcome in progress(outcomes, len(found), assay.command):
+            entry = outcome if isinstance(outcome, Refusal) else _judged(outcome, classifier)
+            if isinstance(entry, Refusal):
+                refusals.append(entry)
+                printer.refusal(entry)
+                continue
+            entries.append(entry)
+            if as_json:
+                print(entry.json_line(), flush=True)
+            elif entry.verdict:
+                summary = entry.verdict.summary()
+                printer.summary(f"{entry.source}: {summary.headline}", summary, entry.warnings)
+            else:
+                printer.result(str(entry.source), entry.result)
+        if out and entries:
+            page = report.write_all(out, assay, entries, refusals)
+            if not as_json:
+                typer.echo(f"Report: {page}")
+    printer.finish()
+
+
+def _judged(done: "Done", classifier: "Classifier | None") -> "Entry | Refusal":
+    if classifier is None:
+        return done.entry
+    (verdict,) = classifier.classify([done.analysis()])
+    if isinstance(verdict, Exception):
+        return Refusal(str(done.entry.source), str(verdict))
+    return replace(done.entry, verdict=verdict)
+
+
 def _analyse_command(assay: Assay[Any, Any]) -> Command:
     @with_options(assay.options)
-    def analyse(
+    def command(
         paths: Paths, options: Strict, out: Out = None, as_json: Json = False, jobs: Jobs = None
     ) -> None:
-        from cellwarden import batch
+        analyse(assay, paths, options, out=out, as_json=as_json, jobs=jobs)
 
-        printer = Printer(assay, as_json=as_json)
-        found = [item for path in paths for item in assay.find(path)]
-        entries, refusals = [], []
-        with _writing_to(out, printer), batch.run(assay, found, options, out, jobs) as outcomes:
-            for outcome in progress(outcomes, len(found), assay.command):
-                if isinstance(outcome, Refusal):
-                    refusals.append(outcome)
-                    printer.refusal(outcome)
-                else:
-                    entries.append(outcome)
-                    printer.result(str(outcome.source), outcome.result)
-            if out and entries:
-                from cellwarden import report
-
-                page = report.write_all(out, assay, entries, refusals)
-                if not as_json:
-                    typer.echo(f"Report: {page}")
-        printer.finish()
-
-    return analyse
+    return command
 
 
 def _simulate_command(assay: Assay[Any, Any]) -> Command:
@@ -63,25 +90,26 @@ def _simulate_command(assay: Assay[Any, Any]) -> Command:
         out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write to.")],
         options: Strict,
         count: Annotated[int, typer.Option(min=1, help="How many measurements.")] = 3,
+        cohort: Annotated[
+            str | None,
+            typer.Option(help="Write a labelled set to train on, such as demo, in their place."),
+        ] = None,
         as_json: Json = False,
     ) -> None:
+        if cohort and cohort not in (cohorts := assay.learning().cohorts):
+            raise typer.BadParameter(f"choose one of {', '.join(cohorts)}", param_hint="--cohort")
         printer = Printer(assay, as_json=as_json)
-        with _writing_to(out, printer):
+        with printer.blaming(out):
             out.mkdir(parents=True, exist_ok=True)
-            for index in progress(range(count), count, "simulate"):
-                path, truth = assay.simulate(out, index, options)
+            written: Iterator[tuple[Path, Path]] = (
+                assay.learning().write_cohort(cohort, out, options)
+                if cohort
+                else (
+                    assay.simulate(out, i, options)
+                    for i in progress(range(count), count, "simulate")
+                )
+            )
+            for path, truth in written:
                 print(json.dumps({"source": str(path), "truth": str(truth)}) if as_json else path)
-        printer.finish()
 
     return simulate
-
-
-@contextmanager
-def _writing_to(out: Path | None, printer: Printer) -> Iterator[None]:
-    """Turn a folder that cannot be written into one sentence."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except (OSError, InputError) as error:
-        printer.refusal(Refusal(str(out or "cellwarden"), str(error)))

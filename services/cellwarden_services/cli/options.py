@@ -16,11 +16,16 @@ Paths = Annotated[
     typer.Argument(help="Measurement files, or folders to search.", readable=False),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Out = Annotated[
+    Path | None,
+    typer.Option(file_okay=False, help="Also write figures, arrays, CSV and a report here."),
+]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use; one a core if left out.")]
 Command = Callable[..., None]
 
 
-def with_options(model: type[Strict]) -> Callable[[Command], Command]:
-    """Replace a command's `options` parameter with one option for each field of `model`."""
+def with_options(model: type[Strict], parameter: str = "options") -> Callable[[Command], Command]:
+    """Replace a command's parameter with one option for each field of `model`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -32,10 +37,10 @@ def with_options(model: type[Strict]) -> Callable[[Command], Command]:
                 problem = error.errors()[0]
                 flag = f"--{problem['loc'][0]}".replace("_", "-")
                 raise typer.BadParameter(problem["msg"], param_hint=flag) from None
-            command(options=options, **arguments)
+            command(**{parameter: options}, **arguments)
 
         own = inspect.signature(command).parameters
-        parameters = [p for name, p in own.items() if name != "options"] + [
+        parameters = [p for name, p in own.items() if name != parameter] + [
             inspect.Parameter(
                 name,
                 inspect.Parameter.KEYWORD_ONLY,

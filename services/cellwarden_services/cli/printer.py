@@ -1,12 +1,15 @@
 """How commands print results, refusals and progress."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import typer
 
-from cellwarden.assay import Assay, Refusal, Result
+from cellwarden.assay import Assay, Refusal, Result, Summary
+from cellwarden.errors import InputError
 
 T = TypeVar("T")
 
@@ -24,7 +27,7 @@ class Printer:
         if self._as_json:
             print(result.json_line(source=source, **extra), flush=True)
         else:
-            self._table(source, result)
+            self.summary(source, self._assay.summarise(result), result.warnings)
 
     def refusal(self, refusal: Refusal) -> None:
         self._refused = True
@@ -35,7 +38,18 @@ class Printer:
         if self._refused:
             raise typer.Exit(1)
 
-    def _table(self, source: str, result: Result) -> None:
+    @contextmanager
+    def blaming(self, path: Path | None) -> Iterator[None]:
+        """Turn bad input, or a folder that cannot be written, into one sentence about `path`."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except (OSError, InputError) as error:
+            self.refusal(Refusal(str(path or "cellwarden"), str(error)))
+            raise typer.Exit(1) from None
+
+    def summary(self, title: str, summary: Summary, warnings: Sequence[str] = ()) -> None:
         from rich import box
         from rich.console import Console
         from rich.table import Table
@@ -43,16 +57,16 @@ class Printer:
         console = Console(markup=False, emoji=False, highlight=False)
         if not console.is_terminal:
             console.width = 200
-        summary = self._assay.summarise(result)
-        console.print(_printable(source), style="bold", soft_wrap=True)
+        console.print(_printable(title), style="bold", soft_wrap=True)
         if summary.rows:
             table = Table(*summary.columns, box=box.SIMPLE_HEAD, show_edge=False)
             for row in summary.rows:
-                table.add_row(*row)
+                table.add_row(*map(_printable, row))
             console.print(table)
-        console.print(" " + " · ".join(f"{k} {v}" for k, v in summary.facts.items()), style="dim")
-        for warning in result.warnings:
-            console.print(f" ! {warning}", style="yellow")
+        if facts := " · ".join(f"{name} {value}" for name, value in summary.facts.items()):
+            console.print(f" {_printable(facts)}", style="dim")
+        for warning in warnings:
+            console.print(f" ! {_printable(warning)}", style="yellow")
         console.print()
 
 
@@ -74,6 +88,22 @@ def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         yield from bar.track(items, total=total, description=description)
+
+
+@contextmanager
+def progress_by_share() -> Iterator[Callable[[float, str], None]]:
+    """A function to be told the share done and the current step, shown as a bar on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    ) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, step: bar.update(task, completed=share, description=step)
 
 
 def _printable(text: str) -> str:

@@ -1,8 +1,10 @@
 from .card import Card as Card
 from .card import Settings as Settings
+from .classes import check_labels as check_labels
 from .classifier import Classifier as Classifier
 from .contract import Example as Example
+from .labelled import Labelled as Labelled
+from .labelled import find_labelled as find_labelled
 from .model import Model as Model
-from .training import check_labels as check_labels
 from .training import train as train
 from .verdict import Verdict as Verdict

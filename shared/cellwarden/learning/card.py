@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from cellwarden.assay import Strict
+from cellwarden.assay import Strict, Summary
 
 
 class Settings(Strict):
@@ -24,7 +24,7 @@ class View(Strict):
     """A way of turning an analysis into a model's input; the assay knows it by name."""
 
     name: str
-    parameters: dict[str, JsonValue] = {}
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Member(Strict):
@@ -74,3 +74,29 @@ class Card(Strict):
     gate_limit: float
     """A sample further than this from every class is unknown."""
     samples: tuple[Member, ...]
+    sha256: dict[str, str]
+    """Of each ONNX file, by its name."""
+
+    def summary(self) -> Summary:
+        """The held-out score, with the confusion matrix as its table."""
+        score = self.score
+        low, high = score.accuracy_interval
+        headline = f"{score.accuracy:.0%} right (95%: {100 * low:.0f}–{100 * high:.0f}%)"
+        if not score.independently_validated:
+            headline += ", not independently validated"
+        if self.simulated:
+            headline += ", on simulated samples"
+        facts = {
+            "balanced accuracy": f"{score.balanced_accuracy:.0%}",
+            "called unknown": f"{score.refused:.0%}",
+            "samples": str(len(self.samples)),
+            "method": self.method,
+            "validation": score.validation,
+            "protocol": self.protocol,
+        }
+        numbers = [str(number) for number in range(1, len(self.classes) + 1)]
+        rows = [
+            [f"{number} {name}", *(str(count or "·") for count in counts)]
+            for number, name, counts in zip(numbers, self.classes, score.confusion, strict=True)
+        ]
+        return Summary(headline, facts, ["True class, and what it was called", *numbers], rows)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from cellwarden.arrays import Ints, Numbers
-from cellwarden.assay import Analysis
+from cellwarden.assay import Analysis, Summary
 from cellwarden.learning.card import View
 
 Progress = Callable[[float, str], None]
@@ -73,6 +73,8 @@ class Candidate:
     the values and their variances."""
     slow: bool = False
     """A slow one is scored on one held-out split, and that fit is kept."""
+    cautions: tuple[str, ...] = ()
+    """Sentences for the card of a model that uses it."""
 
 
 class UnlikeAnyError(Exception):
@@ -104,3 +106,9 @@ class Learning(ABC):
         `settings` is the assay's simulation model. Another seed gives other samples of the same
         classes.
         """
+
+    @abstractmethod
+    def study(
+        self, examples: Sequence[Example], out: Path, settings: Any, progress: Progress
+    ) -> Summary:
+        """Repeat the studies of the assay's paper; `settings` is the assay's study model."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from cellwarden.errors import InputError
 from cellwarden.learning.card import Card
 
 CARD, CLASSIFIER, GATE = "card.json", "model.onnx", "gate.onnx"
+LOGS = "tensorboard"
 MAX_FILE_BYTES = 2**30
 
 
@@ -28,12 +30,16 @@ class Model:
 
     @classmethod
     def from_files(cls, files: dict[str, bytes]) -> Model:
+        """Raise `InputError` unless the files are whole and belong together."""
         try:
             card = Card.model_validate_json(files[CARD])
         except ValidationError as error:
             newer = error.errors()[0]["loc"] == ("format_version",)
             cause = "is from a newer Cellwarden" if newer else "is damaged"
             raise InputError(f"the model's {CARD} {cause}") from error
+        for name in (CLASSIFIER, GATE):
+            if sha256(files[name]).hexdigest() != card.sha256.get(name):
+                raise InputError(f"the model's {name} is damaged, or belongs to another model")
         return cls(card, files[CLASSIFIER], files[GATE])
 
     def save(self, folder: Path) -> None:
@@ -42,6 +48,11 @@ class Model:
         (folder / CARD).unlink(missing_ok=True)
         for name, content in self.files().items():
             (folder / name).write_bytes(content)
+
+    @staticmethod
+    def lies_in(folder: Path) -> bool:
+        """Whether a folder holds a model, or what an interrupted training left."""
+        return any((folder / name).exists() for name in (CARD, CLASSIFIER, LOGS))
 
     @classmethod
     def load(cls, folder: Path) -> Model:

@@ -1,6 +1,6 @@
 """A model's answer for one sample."""
 
-from cellwarden.assay import Result, Summary
+from cellwarden.assay import Cell, Result, Summary
 
 UNKNOWN = "unknown"
 
@@ -16,10 +16,19 @@ class Verdict(Result):
     def summary(self) -> Summary:
         ranked = sorted(self.probabilities.items(), key=lambda item: -item[1])
         if self.label == UNKNOWN:
-            return Summary(UNKNOWN, {"label": UNKNOWN}, [], [])
+            return Summary(UNKNOWN, {}, [], [])
         rows = [[name, _percent(p)] for name, p in ranked if p >= 0.01 or name == self.label]
         headline = f"{self.label} ({_percent(self.probabilities[self.label])})"
-        return Summary(headline, {"label": self.label}, ["Class", "Probability"], rows)
+        return Summary(headline, {}, ["Class", "Probability"], rows)
+
+    def record(self) -> dict[str, Cell]:
+        """The verdict as spreadsheet cells."""
+        return {
+            "label": self.label,
+            "probability": self.probabilities.get(self.label),
+            **{f"probability of {name}": p for name, p in self.probabilities.items()},
+            "verdict_warnings": " ".join(self.warnings),
+        }
 
 
 def _percent(probability: float) -> str:

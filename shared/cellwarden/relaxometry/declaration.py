@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cellwarden import relaxometry
 from cellwarden.assay import Analysis, Assay, Cell, Refusal, Source, Summary
 from cellwarden.relaxometry import summary
+from cellwarden.relaxometry.classification.paper.options import Study
 from cellwarden.relaxometry.options import Options, Simulation
 from cellwarden.relaxometry.result import Fit
 
@@ -26,6 +27,7 @@ class Relaxometry(Assay[Options, Fit]):
     options = Options
     result = Fit
     simulation = Simulation
+    study = Study
 
     def find(self, path: Path) -> Iterator[Source | Refusal]:
         return relaxometry.find(path)

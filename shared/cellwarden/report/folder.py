@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import base64
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from cellwarden import __version__
-from cellwarden.assay import Analysis, Assay, Refusal, Result, Source
+from cellwarden.assay import Analysis, Assay, Cell, Refusal, Result, Source
 from cellwarden.errors import InputError
+from cellwarden.learning.verdict import Verdict
+from cellwarden.report.pages import embedded, write_figure, write_page
 from cellwarden.tables import write_csv
 
 _CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "map.npz"
@@ -29,6 +28,17 @@ class Entry:
     source: Source
     result: Result
     figures: tuple[Path, ...] = ()
+    verdict: Verdict | None = None
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*(self.verdict.warnings if self.verdict else ()), *self.result.warnings)
+
+    def json_line(self) -> str:
+        """The verdict's keys, if there is one, and then the result's."""
+        keys = self.verdict.model_dump(mode="json") if self.verdict else {}
+        keys |= self.result.model_dump(mode="json") | {"warnings": self.warnings}
+        return json.dumps({"source": str(self.source), **keys})
 
 
 def folder_names(sources: Sequence[Source]) -> list[str]:
@@ -59,35 +69,28 @@ def write_one(folder: Path, assay: Assay[Any, Any], analysis: Analysis[Any]) -> 
     """Write one measurement's arrays and figures, and return the figures' paths."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _ARRAYS).write_bytes(analysis.npz())
-    figures = {folder / f"{name}.png": figure for name, figure in assay.figures(analysis).items()}
-    for path, figure in figures.items():
-        figure.savefig(path, dpi=130, metadata={"Software": None})
-    return tuple(figures)
+    figures = assay.figures(analysis).items()
+    return tuple(write_figure(folder / f"{name}.png", figure) for name, figure in figures)
 
 
 def write_all(
     out: Path, assay: Assay[Any, Any], entries: Sequence[Entry], refusals: Sequence[Refusal]
 ) -> Path:
     """Write every result as CSV, JSON lines and one page, and return the page's path."""
-    rows = [
-        {"source": str(entry.source), **record}
+    rows: list[dict[str, Cell]] = [
+        {"source": str(entry.source), **(entry.verdict.record() if entry.verdict else {}), **record}
         for entry in entries
         for record in assay.records(entry.result)
     ]
     write_csv(out / _CSV, rows)
-    lines = (entry.result.json_line(source=str(entry.source)) + "\n" for entry in entries)
+    lines = (entry.json_line() + "\n" for entry in entries)
     (out / _JSON).write_text("".join(lines), encoding="utf-8")
 
     def address(figure: Path) -> str:
         if len(entries) > _EMBEDDED:
             return quote(figure.relative_to(out).as_posix())
-        return "data:image/png;base64," + base64.b64encode(figure.read_bytes()).decode()
+        return embedded(figure)
 
-    pages = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
+    return write_page(
+        out / _PAGE, _PAGE, assay=assay, entries=entries, refusals=refusals, address=address
     )
-    page = pages.get_template(_PAGE).stream(
-        assay=assay, entries=entries, refusals=refusals, address=address, version=__version__
-    )
-    page.dump(str(out / _PAGE), encoding="utf-8", errors="replace")
-    return out / _PAGE

@@ -13,9 +13,9 @@ from cellwarden.tables.numerals import DecimalMark, decimal_mark, is_numeral
 from cellwarden.tables.table import Table, require_few_cells
 
 MAX_LINES = 4_000_000
-_SEPARATORS = ("\t", ";", "|", ",", " ")
+SEPARATORS = ("\t", ";", "|", ",", " ")
 """The likelier first: a comma or a space may also stand inside a cell."""
-_BLANK = "".join(_SEPARATORS)
+_BLANK = "".join(SEPARATORS)
 _SAMPLED_LINES = 48
 _SAMPLED_CHARACTERS = 160
 _LONGEST_PREAMBLE = 200
@@ -43,7 +43,7 @@ def parse_table(text: str) -> Table:
     require_few_cells(1, text.count(separator) if separator != " " else 0)
 
     start, values = _block_of_numbers(lines, separator, mark)
-    rows = [(numbers[index], cells) for index, cells in _rows(lines[:start], separator)]
+    rows = [(numbers[index], cells) for index, cells in split_rows(lines[:start], separator)]
     table = Table.of(rows, mark, (np.array(numbers[start:], np.intp), values))
     return replace(table, ends_mid_line=not text[-1:].isspace())
 
@@ -51,13 +51,13 @@ def parse_table(text: str) -> Table:
 def _separator(sample: Sequence[str]) -> str:
     """The likeliest one that gives rows of numbers, or else that divides most lines."""
     numeric, divided = [], []
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         rows = [[cell for cell in _cells(line, separator) if cell.strip()] for line in sample]
         # A long line's last cell is cut off in the sample.
         numeric.append(sum(len(row) > 1 and all(map(is_numeral, row[:6])) for row in rows))
         divided.append(sum(separator in line.strip(" ") for line in sample))
     counts = numeric if any(numeric) else divided
-    return next(s for s, count in zip(_SEPARATORS, counts, strict=True) if 2 * count >= max(counts))
+    return next(s for s, count in zip(SEPARATORS, counts, strict=True) if 2 * count >= max(counts))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -69,10 +69,10 @@ def _cells(line: str, separator: str) -> list[str]:
         return [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
     if '"' not in line:
         return line.split(separator)
-    return next(_rows([line], separator))[1]
+    return next(split_rows([line], separator))[1]
 
 
-def _rows(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def split_rows(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's cells, with the index of its last line."""
     if separator == " ":
         yield from enumerate(_cells(line, separator) for line in lines)

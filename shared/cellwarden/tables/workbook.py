@@ -27,6 +27,16 @@ def is_workbook(path: Path) -> bool:
 
 def read_workbook(path: Path) -> tuple[Table, ...]:
     """Every visible sheet."""
+    tables = []
+    for name, rows in read_cells(path).items():
+        texts = (cell for row in rows for cell in row if cell and isinstance(cell, str))
+        mark = decimal_mark(islice(texts, _SAMPLED_CELLS))
+        tables.append(replace(Table.of(list(enumerate(rows, 1)), mark), name=name))
+    return tuple(tables)
+
+
+def read_cells(path: Path) -> dict[str, list[list[str | float]]]:
+    """The rows of every visible sheet, by its name."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     require_readable_size(path)
@@ -46,13 +56,10 @@ def read_workbook(path: Path) -> tuple[Table, ...]:
         raise InputError(
             "the file is cut short, damaged, locked by a password, or not a spreadsheet"
         ) from error
-    tables = []
-    for name, sheet in sheets.items():
-        rows = [[c if type(c) is float else str(c) for c in row] for row in sheet]
-        texts = (cell for row in rows for cell in row if cell and isinstance(cell, str))
-        mark = decimal_mark(islice(texts, _SAMPLED_CELLS))
-        tables.append(replace(Table.of(list(enumerate(rows, 1)), mark), name=name))
-    return tuple(tables)
+    return {
+        name: [[cell if type(cell) is float else str(cell) for cell in row] for row in sheet]
+        for name, sheet in sheets.items()
+    }
 
 
 def _require_small_sheets(path: Path) -> None:

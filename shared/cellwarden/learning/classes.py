@@ -1,0 +1,48 @@
+"""Which sets of labels can be learned."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from cellwarden.errors import InputError
+from cellwarden.learning.verdict import UNKNOWN
+
+MAX_CLASSES = 200
+MAX_SAMPLES = 100_000
+
+
+def spelled_alike(names: Sequence[str]) -> list[str]:
+    """Names that differ only in letter case or spaces take their commonest spelling."""
+    usual: dict[str, str] = {}
+    for name, _ in Counter(" ".join(name.split()) for name in names).most_common():
+        usual.setdefault(name.casefold(), name)
+    return [usual[" ".join(name.split()).casefold()] for name in names]
+
+
+def check_labels(labels: Sequence[str]) -> None:
+    """Raise `InputError` unless there are two classes or more, each with two samples or more."""
+    if len(labels) > MAX_SAMPLES:
+        raise InputError(f"there are {len(labels):,} samples, past the limit of {MAX_SAMPLES:,}")
+    counts = Counter(spelled_alike(labels))
+    if not counts:
+        raise InputError("there is no labelled sample to learn from")
+    if len(counts) == 1:
+        raise InputError(f"there is only one class, {labels[0]}; training needs at least two")
+    if len(counts) > MAX_CLASSES:
+        raise InputError(f"there are {len(counts):,} classes, past the limit of {MAX_CLASSES}")
+    if any(name.casefold() == UNKNOWN for name in counts):
+        raise InputError(
+            f"the label {UNKNOWN} is the answer for a sample unlike any class; "
+            "rename that class, or leave its samples unlabelled"
+        )
+    if lone := [name for name, count in counts.items() if count == 1]:
+        subject = "the class {} has" if len(lone) == 1 else "the classes {} each have"
+        raise InputError(
+            f"{subject.format(some_of(lone))} only one sample; "
+            "a class needs at least two, so that one can be held out"
+        )
+
+
+def some_of(names: Sequence[str], shown: int = 5) -> str:
+    """A list for a sentence, cut short."""
+    rest = len(names) - shown
+    return ", ".join(names[:shown]) + (f" and {rest} more" if rest > 0 else "")

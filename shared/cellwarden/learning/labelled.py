@@ -1,0 +1,138 @@
+"""Finds labelled measurements on disk: a subfolder for each class, or a sheet of labels."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cellwarden.assay import Assay, Refusal, Source
+from cellwarden.errors import InputError
+from cellwarden.tables import SheetRow, read_sheet
+
+_SHEETS = ("labels.csv", "labels.xlsx")
+_FILE_COLUMNS = ("file", "filename", "file name", "path")
+_LABEL_COLUMNS = ("label", "class")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    source: Source
+    label: str
+    group: str | None
+
+
+def find_labelled(assay: Assay[Any, Any], folder: Path) -> list[Labelled | Refusal]:
+    """Never nothing. A sheet, if there is one, alone says which measurements are used."""
+    if not folder.is_dir():
+        return [Refusal(str(folder), "it is not a folder" if folder.exists() else "no such folder")]
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
+    sheets = [entry for entry in entries if entry.name.casefold() in _SHEETS]
+    if len(sheets) > 1:
+        return [Refusal(str(folder), "the folder holds several sheets of labels; keep only one")]
+    if sheets:
+        try:
+            return list(_listed(assay, sheets[0]))
+        except InputError as error:
+            return [Refusal(str(sheets[0]), str(error))]
+    # A model or a report may have been written beside the classes.
+    outputs = ("card.json", "report.html")
+    classes = [e for e in entries if e.is_dir() and not any((e / n).exists() for n in outputs)]
+    return [
+        Labelled(found, subfolder.name, None) if isinstance(found, Source) else found
+        for subfolder in classes
+        for found in assay.find(subfolder)
+    ] or [Refusal(str(folder), "the folder needs a subfolder for each class, or a labels.csv")]
+
+
+def _listed(assay: Assay[Any, Any], sheet: Path) -> Iterator[Labelled | Refusal]:
+    rows = read_sheet(sheet, _FILE_COLUMNS)
+    if not any(_cell(row, _LABEL_COLUMNS) for row in rows):
+        raise InputError("no row has a label; the columns are file, label and optionally group")
+    places = _Places(assay, sheet.parent)
+    seen: dict[Source, tuple[int, str]] = {}
+    for row in rows:
+        if not (label := _cell(row, _LABEL_COLUMNS)):
+            continue
+        try:
+            found = places.find(_cell(row, _FILE_COLUMNS))
+        except InputError as error:
+            yield Refusal(f"{sheet}, line {row.line}", str(error))
+            continue
+        for item in found:
+            if isinstance(item, Refusal):
+                yield item
+            elif item not in seen:
+                seen[item] = row.line, label
+                yield Labelled(item, label, row.cells.get("group") or None)
+            elif seen[item][1].casefold() != label.casefold():
+                line, other = seen[item]
+                raise InputError(
+                    f"{item.name} is {other} on line {line}, but {label} on line {row.line}"
+                )
+
+
+def _cell(row: SheetRow, columns: tuple[str, ...]) -> str:
+    return next((row.cells[column] for column in columns if column in row.cells), "")
+
+
+class _Places:
+    """Turns a name as it was typed into measurements."""
+
+    def __init__(self, assay: Assay[Any, Any], folder: Path) -> None:
+        self._assay, self._folder = assay, folder
+        self._found: dict[Path, list[Source | Refusal]] = {}
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+
+    def find(self, typed: str) -> list[Source | Refusal]:
+        """`FILE#PART` names one measurement in a file that holds several."""
+        if not typed:
+            raise InputError("the row has a label but no file")
+        if path := self._locate(typed):
+            return self._in(path)
+        name, _, part = typed.rpartition("#")
+        if not (name and (path := self._locate(name))):
+            raise InputError(f"there is no file {typed} in {self._folder}")
+        parts = [
+            item
+            for item in self._in(path)
+            if isinstance(item, Refusal) or _folded(item.part or "") == _folded(part)
+        ]
+        if not parts:
+            raise InputError(f"{name} holds no measurement called {part}")
+        return parts
+
+    def _in(self, path: Path) -> list[Source | Refusal]:
+        if path not in self._found:
+            self._found[path] = list(self._assay.find(path))
+        return self._found[path]
+
+    def _locate(self, typed: str) -> Path | None:
+        """Letter case, a left-out extension and Windows's backslashes do not matter."""
+        place = self._folder
+        for name in Path(typed.replace("\\", "/")).parts:
+            if os.path.exists(place / name):  # noqa: PTH110 - a name that is too long must not raise
+                place /= name
+                continue
+            matches = self._listing(place).get(_folded(name), [])
+            if len(matches) > 1:
+                raise InputError(f"{typed} could be {matches[0].name} or {matches[1].name}")
+            if not matches:
+                return None
+            place = matches[0]
+        return place
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._listings:
+            listing = self._listings[folder] = {}
+            for entry in sorted(folder.glob("*")):
+                for name in {entry.name, entry.stem}:
+                    listing.setdefault(_folded(name), []).append(entry)
+        return self._listings[folder]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
