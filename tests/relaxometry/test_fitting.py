@@ -160,3 +160,58 @@ def test_the_papers_chain_gives_another_map_of_the_same_sample(pellet, measured)
 def test_the_papers_chain_refuses_a_curve(pellet):
     with pytest.raises(InputError, match="needs a T1–T2 measurement"):
         fit(Measurement.of(pellet.signal[-1], None, pellet.echo_times_s), Options(chain="paper"))
+
+
+def exponentials(peaks, ti_s, times_s):
+    return sum(
+        p.fraction * np.outer(1 - 1.9 * np.exp(-ti_s / p.t1_s), np.exp(-times_s / p.t2_s))
+        for p in peaks
+    )
+
+
+@pytest.mark.parametrize(
+    ("ti_s", "times_s"),
+    [
+        (TI_S, ECHO_TIMES_S[:100]),
+        (np.geomspace(0.005, 0.8, 16), ECHO_TIMES_S),
+        (np.linspace(0, 30, 16), ECHO_TIMES_S),
+    ],
+    ids=["short train", "short recovery", "wide steps"],
+)
+def test_a_peak_beyond_the_times_measured_is_not_held_at_the_maps_end(rng, ti_s, times_s):
+    signal = exponentials([CELL, MEDIUM], ti_s, times_s)
+    result = fit(Measurement.of(signal + rng.normal(0, 0.001, signal.shape), ti_s, times_s)).result
+    assert_finds(result, [CELL, MEDIUM], 0.1)
+
+
+def test_sharp_peaks_without_noise_earn_no_warning():
+    signal = exponentials([CELL, MEDIUM], TI_S, ECHO_TIMES_S)
+    result = fit(Measurement.of(signal, TI_S, ECHO_TIMES_S)).result
+    assert_finds(result, [CELL, MEDIUM], 0.001)
+    assert result.warnings == ()
+
+
+def test_noise_does_not_pull_the_log_means_down(rng, measured):
+    results = [fit(measured(measure([CELL, MEDIUM], rng, snr=20))).result for _ in range(6)]
+    expected = 1.3**0.55 * 3**0.45, 0.1**0.55 * 1.4**0.45
+    found = np.mean([(result.logmean_t1_s, result.logmean_t2_s) for result in results], axis=0)
+    assert found == pytest.approx(expected, rel=0.03)
+
+
+def test_a_faint_bridge_does_not_unite_two_peaks(rng):
+    peaks = [replace(CELL, t2_s=0.2), MEDIUM]
+    bridge = TruePeak("cell", 2, 0.53, 0.02)
+    signal = exponentials([*peaks, bridge], TI_S, ECHO_TIMES_S) + rng.normal(0, 1e-4, (32, 5000))
+    assert_finds(fit(Measurement.of(signal, TI_S, ECHO_TIMES_S)).result, peaks, 0.06)
+
+
+def test_times_in_the_wrong_unit_earn_a_warning(pellet):
+    result = fit(Measurement.of(pellet.signal, pellet.ti_s / 1000, pellet.echo_times_s)).result
+    assert any("T2 is longer than its T1" in warning for warning in result.warnings)
+
+
+def test_a_signal_that_no_peak_explains_is_not_called_noise(rng):
+    signal = exponentials([CELL, MEDIUM], TI_S, ECHO_TIMES_S[:500]) + rng.normal(0, 0.02, (32, 500))
+    swapped = fit(Measurement.of(signal, ECHO_TIMES_S[:500], TI_S)).result
+    assert swapped.peaks == ()
+    assert "No peak explains the signal" in swapped.warnings[-1]

@@ -113,3 +113,29 @@ def test_the_binned_kernel_is_the_mean_of_the_exact_one(count, first):
     exact = bins.mean(np.exp(-times_s / constants_s[:, None]))
     assert bins.counts.sum() == count
     np.testing.assert_allclose(bins.decay(constants_s).T, exact, atol=1e-8)
+
+
+def test_echoes_that_start_late_keep_their_decay():
+    ti_s, times_s, grid = np.geomspace(0.01, 5, 8), 1 + 0.002 * np.arange(10), np.array([0.3, 2])
+    first, second = kernels(ti_s, times_s, grid, grid, 2)
+    truth = np.array([[1, 0], [2, 3]])
+    found = invert(
+        first @ truth @ second.T,
+        ti_s,
+        times_s,
+        t1_s=grid,
+        t2_s=grid,
+        alpha=1e-12,
+        inversion_factor=2,
+    )
+    np.testing.assert_allclose(found.amplitude, truth, atol=1e-3)
+
+
+def test_a_grids_order_does_not_change_what_is_chosen_from_the_data(pellet):
+    grid = np.geomspace(0.005, 20, 40)
+    rising, falling = (
+        invert(pellet.signal, pellet.ti_s, pellet.echo_times_s, t1_s=axis, t2_s=axis)
+        for axis in (grid, grid[::-1])
+    )
+    assert falling.inversion_factor == pytest.approx(pellet.inversion_factor, abs=0.005)
+    np.testing.assert_allclose(falling.amplitude[::-1, ::-1], rising.amplitude, atol=1e-5)

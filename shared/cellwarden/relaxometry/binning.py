@@ -21,11 +21,19 @@ class Bins:
 
     @classmethod
     def logarithmic(cls, times_s: Floats, per_decade: float) -> Bins:
-        """Bins of equal width in log time, for ascending times. Early times stay on their own."""
-        smallest = times_s[times_s > 0].min(initial=np.inf if times_s[-1] > 0 else 1.0)
-        position = np.log10(np.maximum(times_s, smallest / 1000) / smallest)
+        """Bins of equal width in the log of the time since the start, for ascending times.
+
+        Early times stay on their own, however late the first one is.
+        """
+        elapsed = times_s - times_s[0]
+        step = elapsed[elapsed > 0][0] if elapsed[-1] > 0 else 1.0
+        position = np.log10(1 + elapsed / step) + 1e-9
         starts = np.flatnonzero(np.diff(np.floor(position * per_decade), prepend=-np.inf))
         return cls.starting_at(times_s, starts)
+
+    def paired(self, times_s: Floats) -> Bins:
+        """Much the same bins, each with as many odd echoes as even ones."""
+        return self.starting_at(times_s, np.unique(self.starts // 2 * 2))
 
     @classmethod
     def starting_at(cls, times_s: Floats, starts: Ints) -> Bins:

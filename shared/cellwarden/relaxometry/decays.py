@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cellwarden.arrays import Floats, Numbers
+from cellwarden.relaxometry import artefacts
 from cellwarden.relaxometry.binning import Bins
 from cellwarden.relaxometry.measurement import Measurement
 
@@ -35,6 +36,8 @@ class Decays:
     scale: float
     scatter: Floats
     """The sum of squares about a straight line within each bin."""
+    spikes: int = 0
+    """How many single echoes were bridged."""
     floor: float | None = None
     """For magnitude data, the mean square that the noise alone gives."""
 
@@ -64,7 +67,7 @@ class Decays:
 
 
 def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
-    """Phase, orient and bin. With `as_is`, a real signal keeps its sign and counts as signed."""
+    """Phase, orient, mend and bin. With `as_is`, a real signal is only binned."""
     zero = np.zeros(1)
     ti_s = zero if measurement.ti_s is None else measurement.ti_s
     times_s = zero if measurement.echo_times_s is None else measurement.echo_times_s
@@ -78,9 +81,16 @@ def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
     one_sign = real.min() >= -1e-9 or real.max() <= 1e-9
     is_magnitude = not as_is and one_sign and np.abs(turned.imag).max() < 1e-6
     real = np.abs(real) if is_magnitude else real
-    decays = Decays(
-        bins.mean(real), real, ti_s, times_s, bins, scale, _scatter(real, times_s, bins)
-    )
+    spikes = 0
+    if not as_is:
+        noise = max(artefacts.roughness(real), LEAST_NOISE)
+        if not is_magnitude:
+            real = artefacts.without_phase_drift(turned, times_s, bins, noise).real
+            real = artefacts.with_signs_of_trains(real, bins, noise)
+        real, spikes = artefacts.without_spikes(real, noise)
+        bins = bins.paired(times_s) if artefacts.alternates(real, noise) else bins
+    scatter = _scatter(real, times_s, bins)
+    decays = Decays(bins.mean(real), real, ti_s, times_s, bins, scale, scatter, spikes)
     return _as_magnitude(decays) if is_magnitude else decays
 
 

@@ -7,21 +7,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellwarden.arrays import Floats
-from cellwarden.relaxometry import magnitude
+from cellwarden.relaxometry import background
+from cellwarden.relaxometry.components import CENTRE, LOG_AMPLITUDE
 from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.grid import Grid
 from cellwarden.relaxometry.noise import Noise
 from cellwarden.relaxometry.refinement import INVERSION_FACTORS, Mixture, Refiner
-from cellwarden.relaxometry.selection import select
+from cellwarden.relaxometry.selection import physical, select
 from cellwarden.relaxometry.survey import survey
 
 _MAX_ROUNDS = 3
+_SHARE_TO_WIDEN = 0.05
 
 
 @dataclass(frozen=True)
 class Explanation:
+    grid: Grid
     signed: Floats
-    """The binned decays, with their signs restored if they were magnitudes."""
+    """The binned decays less their baseline, or with their signs restored if magnitudes."""
     inversion_factor: float
     alpha: float
     noise: Noise
@@ -29,15 +32,24 @@ class Explanation:
     """None where nothing stands out from the noise."""
 
 
-def explain(decays: Decays, grid: Grid, inversion_factor: float | None) -> Explanation:
+def explain(decays: Decays, inversion_factor: float | None) -> Explanation:
+    """On the default grid, or on a wider one if a sizeable peak runs into its end."""
+    found = explain_on(Grid(decays), decays, inversion_factor)
+    if found.mixture is None:
+        return found
+    table = physical(decays, found.mixture.table)
+    sizeable = np.exp(table[:, LOG_AMPLITUDE]) > _SHARE_TO_WIDEN * found.mixture.amplitude
+    wider = found.grid.around(np.exp(table[sizeable, CENTRE]))
+    return found if wider is None else explain_on(wider, decays, inversion_factor)
+
+
+def explain_on(grid: Grid, decays: Decays, inversion_factor: float | None) -> Explanation:
     """Alternate between a coarse map and a few smooth components, until they agree.
 
     The map finds the peaks and the noise but not b, since it can mimic a poor inversion with
     amplitude at a very short T1. The components must earn their place, so they do find b.
     """
-    signed = decays.values
-    if decays.floor is not None:
-        signed = magnitude.guess_signed(signed, decays.floor)
+    signed = background.of(decays).guess_signed(decays.values)
     factor = (inversion_factor or _guess_factor(decays, grid, signed)) if decays.has_t1 else 0.0
     mixture, least_noise = None, 0.0
     is_guess = (decays.has_t1 and not inversion_factor) or decays.floor is not None
@@ -50,16 +62,17 @@ def explain(decays: Decays, grid: Grid, inversion_factor: float | None) -> Expla
         if mixture is None:
             break
         factor = mixture.inversion_factor
-        if decays.floor is not None:
-            signed = magnitude.signed_like(mixture.signal, decays.values, mixture.floor)
+        signed = refiner.background.removed(decays.values, mixture.signal, mixture.background)
         if decays.is_sparse:
             misfit = np.sum((signed - mixture.signal) ** 2 * decays.bins.counts)
             least_noise = np.sqrt(misfit / (signed.size - mixture.free.sum()))
         settled = abs(factor - found.inversion_factor) <= 2 * mixture.inversion_factor_error
+        if decays.floor is None:
+            settled &= abs(float(np.mean(signed - found.signed))) <= 2 * mixture.background_error
         if settled and not is_guess:
             break
         is_guess = False
-    return Explanation(signed, factor, found.alpha, found.noise, mixture)
+    return Explanation(grid, signed, factor, found.alpha, found.noise, mixture)
 
 
 def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:

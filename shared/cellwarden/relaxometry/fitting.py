@@ -7,16 +7,16 @@ import numpy as np
 from cellwarden.arrays import Floats
 from cellwarden.assay import Analysis
 from cellwarden.relaxometry import cautions
+from cellwarden.relaxometry.artefacts import without_blanks
 from cellwarden.relaxometry.decays import Decays, prepare
 from cellwarden.relaxometry.explanation import explain
-from cellwarden.relaxometry.grid import Grid
 from cellwarden.relaxometry.inversion import Spectrum
 from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.naming import name_peaks
 from cellwarden.relaxometry.options import Options
 from cellwarden.relaxometry.paper import paper_map
-from cellwarden.relaxometry.peaks import describe
-from cellwarden.relaxometry.result import Fit, Peak
+from cellwarden.relaxometry.peaks import describe, logmeans
+from cellwarden.relaxometry.result import Fit
 from cellwarden.threads import one_blas_thread
 
 _Z_95 = 1.96
@@ -31,17 +31,19 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
     axis that was not measured are left out.
     """
     options = options or Options()
+    measurement = without_blanks(measurement)
     decays = prepare(measurement)
-    grid = Grid(decays)
-    found = explain(decays, grid, options.inversion_factor)
-    signed, factor, mixture = found.signed, found.inversion_factor, found.mixture
+    found = explain(decays, options.inversion_factor)
+    grid, signed, factor, mixture = found.grid, found.signed, found.inversion_factor, found.mixture
     problem = grid.problem(signed, factor)
     if options.chain == "paper":
-        amplitude, alpha = paper_map(decays, grid, found, options.alpha)
+        amplitude, alpha = paper_map(decays, found, options.alpha)
     else:
         alpha = options.alpha or found.alpha
         amplitude = problem.optimum(alpha).amplitude
     model = problem.predict(amplitude) / decays.bins.weights
+    if mixture and decays.is_sparse:
+        model = mixture.signal
     spectrum = Spectrum.on(grid, decays, amplitude, alpha, factor)
 
     peaks = describe(mixture, spectrum, found.noise.quantile(_Z_95)) if mixture else []
@@ -49,7 +51,13 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
         peaks = name_peaks(peaks, known_to_be_cells=options.sample == "cells")
     residual_to_noise = _residual(decays, signed, model) / found.noise.per_echo
     inversion_factor = spectrum.inversion_factor if peaks else None
-    logmean_t1_s, logmean_t2_s = _logmeans(decays, spectrum, peaks)
+    logmean_t1_s = logmean_t2_s = None
+    if mixture and decays.is_sparse:
+        logmean_t1_s, logmean_t2_s = peaks[0].t1_s, peaks[0].t2_s
+    elif mixture:
+        # Where the fit misses the data, what lies outside the peaks may be more than noise.
+        whole = residual_to_noise > cautions.MISFIT
+        logmean_t1_s, logmean_t2_s = logmeans(mixture, spectrum, whole=whole)
     result = Fit(
         simulated=measurement.simulated,
         echo_spacing_s=float(np.median(np.diff(decays.echo_times_s))) if decays.has_t2 else None,
@@ -62,9 +70,8 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
         logmean_t2_s=logmean_t2_s,
         peaks=tuple(peaks),
         warnings=(
-            *cautions.about_data(
-                measurement, decays, found.noise, residual_to_noise, inversion_factor
-            ),
+            *cautions.about_data(measurement, decays),
+            *cautions.about_fit(decays, found, residual_to_noise),
             *cautions.about_peaks(measurement, peaks),
         ),
     )
@@ -86,18 +93,3 @@ def _residual(decays: Decays, signed: Floats, model: Floats) -> float:
     """The root mean square over all echoes: the bins' misfit plus the scatter within them."""
     squares = np.sum((signed - model) ** 2 * decays.bins.counts) + decays.scatter.sum()
     return float(np.sqrt(squares / (signed.size + decays.scatter_dof.sum())))
-
-
-def _logmeans(decays: Decays, spectrum: Spectrum, peaks: list[Peak]) -> list[float | None]:
-    """Over the whole map, as instruments report them, unless too few points stand behind it."""
-    if not peaks:
-        return [None, None]
-    if decays.is_sparse or not spectrum.amplitude.any():
-        return [peaks[0].t1_s, peaks[0].t2_s]
-    return [
-        None if axis is None else float(np.exp(np.average(np.log(axis), weights=projection)))
-        for axis, projection in (
-            (spectrum.t1_s, spectrum.amplitude.sum(axis=1)),
-            (spectrum.t2_s, spectrum.amplitude.sum(axis=0)),
-        )
-    ]

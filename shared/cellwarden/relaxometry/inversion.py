@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from cellwarden.arrays import Floats
 from cellwarden.errors import InputError
+from cellwarden.relaxometry.artefacts import without_blanks
 from cellwarden.relaxometry.decays import Decays, prepare
-from cellwarden.relaxometry.explanation import explain
+from cellwarden.relaxometry.explanation import explain, explain_on
 from cellwarden.relaxometry.grid import Grid
 from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.threads import one_blas_thread
@@ -52,17 +53,26 @@ def invert(
     times not measured. Left out, the grids (300 points each), α and b are chosen from the data.
 
     A complex signal is phased first. A real one is taken as it is if α is given; otherwise its
-    overall sign is set, and magnitude data get their signs back, as in `fit`.
+    signs are set and its artefacts removed, as in `fit`.
     """
     if alpha is not None and not 0 < alpha < np.inf:
         raise InputError("α must be a positive number")
     if inversion_factor is not None and not 0 < inversion_factor < np.inf:
         raise InputError("the inversion factor must be a positive number")
-    decays = prepare(Measurement.of(signal, ti_s, echo_times_s), as_is=alpha is not None)
+    measurement = Measurement.of(signal, ti_s, echo_times_s)
+    as_is = alpha is not None
+    decays = prepare(measurement if as_is else without_blanks(measurement), as_is=as_is)
     grid = Grid(decays, t1_s, t2_s)
     signed, factor = decays.values, inversion_factor if decays.has_t1 else 0.0
     if alpha is None or factor is None:
-        found = explain(decays, grid, inversion_factor)
-        signed, factor, alpha = found.signed, found.inversion_factor, alpha or found.alpha
+        if t1_s is None and t2_s is None and not as_is:
+            found = explain(decays, inversion_factor)
+            grid = found.grid
+        else:
+            # Hills are found by climbing, so neighbouring points must be neighbouring times.
+            ascending = Grid(decays, np.sort(grid.t1_s), np.sort(grid.t2_s))
+            found = explain_on(ascending, decays, inversion_factor)
+        signed = signed if as_is else found.signed
+        factor, alpha = found.inversion_factor, alpha or found.alpha
     amplitude = grid.problem(signed, factor).optimum(alpha).amplitude
     return Spectrum.on(grid, decays, amplitude, alpha, factor)

@@ -1,4 +1,4 @@
-"""Restores the sign of magnitude data, and takes out their noise floor."""
+"""A first guess at the signs of magnitude data."""
 
 import numpy as np
 
@@ -18,15 +18,3 @@ def guess_signed(rms: Floats, floor: float) -> Floats:
     roughness = np.sum(np.diff(candidates, min(3, len(size) - 1), axis=1) ** 2, axis=1)
     smoothest: Floats = candidates[roughness.argmin(axis=0), :, np.arange(null.size)].T
     return smoothest
-
-
-def signed_like(model: Floats, rms: Floats, floor: float) -> Floats:
-    """The signed data nearest to a model.
-
-    A root mean square is the length of (signal, √floor), and the model gives its direction.
-    """
-    return rms * model / expected_rms(model, floor)
-
-
-def expected_rms(model: Floats, floor: float) -> Floats:
-    return np.sqrt(model**2 + max(floor, 1e-30))

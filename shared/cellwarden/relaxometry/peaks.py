@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import combinations
-
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints
@@ -25,10 +23,9 @@ def describe(mixture: Mixture, spectrum: Spectrum, quantile: float) -> list[Peak
     """The peaks, largest first. Intervals reach `quantile` standard errors to either side."""
     table = mixture.table
     amplitudes = np.exp(table[:, LOG_AMPLITUDE])
-    measured = np.array([spectrum.t1_s is not None, spectrum.t2_s is not None])
-    blurred = np.hypot(widths(table), _RESOLUTION)
-    groups = _group(amplitudes, table[:, CENTRE], blurred, spectrum)
-    centroids = _centroids(spectrum, table[:, CENTRE], blurred, groups)
+    measured = _measured(spectrum)
+    groups = _group(amplitudes, table[:, CENTRE], _blurred(mixture), spectrum)
+    centroids = _centroids(spectrum, mixture, groups)
 
     # A model that misses the data by more than the noise is that much less sure.
     spare = max(mixture.residual.size - 3 * len(table), 1)
@@ -81,6 +78,22 @@ def describe(mixture: Mixture, spectrum: Spectrum, quantile: float) -> list[Peak
     return sorted(visible, key=lambda peak: -peak.fraction)
 
 
+def logmeans(mixture: Mixture, spectrum: Spectrum, *, whole: bool) -> list[float | None]:
+    """The map's geometric mean T1 and T2: over the `whole` of it, or where it belongs to a peak.
+
+    A map cannot be negative, so noise leaves specks in it, most of all at the shortest times.
+    """
+    points, amplitudes, nearest = _owners(spectrum, mixture)
+    weights = amplitudes * (whole | (nearest >= 0))
+    if not weights.any():
+        points, weights = mixture.table[:, CENTRE], np.exp(mixture.table[:, LOG_AMPLITUDE])
+    return _where(_measured(spectrum), np.exp(weights @ points / weights.sum()))
+
+
+def _measured(spectrum: Spectrum) -> np.ndarray:
+    return np.array([spectrum.t1_s is not None, spectrum.t2_s is not None])
+
+
 def _where(measured: np.ndarray, values: Floats) -> list[float | None]:
     return [float(value) if known else None for known, value in zip(measured, values, strict=True)]
 
@@ -88,24 +101,34 @@ def _where(measured: np.ndarray, values: Floats) -> list[float | None]:
 def _group(amplitudes: Floats, centres: Floats, blurred: Floats, spectrum: Spectrum) -> Ints:
     """A label for each component, shared by those with no valley between them.
 
+    Each joins only one higher component, so a faint one in a valley does not unite both sides.
     One axis cannot tell a wide peak from a row of narrow ones, so a curve's peaks must also be
     apart in its map.
     """
-    groups = np.arange(len(amplitudes))
     heights = amplitudes / blurred.prod(axis=1)
-    for a, b in combinations(range(len(amplitudes)), 2):
+
+    def density(points: Floats) -> Floats:
+        distances = np.sum(((points[:, None] - centres) / blurred) ** 2, axis=2)
+        values: Floats = np.exp(-0.5 * distances) @ heights
+        return values
+
+    def are_apart(a: int, b: int) -> bool:
         line = np.linspace(centres[a], centres[b], 25)
-        density = (
-            np.exp(-0.5 * np.sum(((line[:, None] - centres) / blurred) ** 2, axis=2)) @ heights
-        )
-        apart = _has_valley(density)
-        if apart and 1 in spectrum.amplitude.shape:
-            axis = int(spectrum.t1_s is None)
-            log_times = np.log(_axes(spectrum)[axis])
-            curve = np.interp(line[:, axis], log_times, spectrum.amplitude.ravel())
-            apart = _has_valley(curve) or not curve.all()
-        if not apart:
-            groups[groups == groups[b]] = groups[a]
+        if not _has_valley(density(line)):
+            return False
+        if 1 not in spectrum.amplitude.shape:
+            return True
+        axis = int(spectrum.t1_s is None)
+        log_times = np.log(_axes(spectrum)[axis])
+        curve = np.interp(line[:, axis], log_times, spectrum.amplitude.ravel())
+        return _has_valley(curve) or not curve.all()
+
+    groups = np.arange(len(amplitudes))
+    order = np.argsort(-density(centres))
+    for rank, a in enumerate(order):
+        higher = order[:rank]
+        by_distance = higher[np.argsort(np.linalg.norm(centres[higher] - centres[a], axis=1))]
+        groups[a] = next((groups[b] for b in by_distance if not are_apart(a, b)), a)
     return groups
 
 
@@ -118,17 +141,27 @@ def _axes(spectrum: Spectrum) -> list[Floats]:
     return [np.ones(1) if axis is None else axis for axis in (spectrum.t1_s, spectrum.t2_s)]
 
 
-def _centroids(
-    spectrum: Spectrum, centres: Floats, blurred: Floats, groups: Ints
-) -> dict[int, Floats]:
+def _centroids(spectrum: Spectrum, mixture: Mixture, groups: Ints) -> dict[int, Floats]:
     """Each group's weighted centroid over the points of the map nearest to it; NaN with none."""
+    points, amplitudes, nearest = _owners(spectrum, mixture)
+    owner = np.where(nearest >= 0, groups[nearest], -1)
+    centroids = {}
+    for group in np.unique(groups):
+        weights = amplitudes * (owner == group)
+        centroids[int(group)] = weights @ points / (weights.sum() or np.nan)
+    return centroids
+
+
+def _owners(spectrum: Spectrum, mixture: Mixture) -> tuple[Floats, Floats, Ints]:
+    """The map's (ln T1, ln T2) that hold amplitude, how much, and their component, or -1."""
     t1_s, t2_s = _axes(spectrum)
     rows, columns = np.nonzero(spectrum.amplitude)
     points = np.log(np.column_stack([t1_s[rows], t2_s[columns]]))
-    distances = np.linalg.norm((points[:, None] - centres) / blurred, axis=2)
-    owner = np.where(distances.min(axis=1) < _REACH, groups[distances.argmin(axis=1)], -1)
-    centroids = {}
-    for group in np.unique(groups):
-        weights = spectrum.amplitude[rows, columns] * (owner == group)
-        centroids[int(group)] = weights @ points / (weights.sum() or np.nan)
-    return centroids
+    offsets = points[:, None] - mixture.table[:, CENTRE]
+    distances = np.linalg.norm(offsets / _blurred(mixture), axis=2)
+    nearest = np.where(distances.min(axis=1) < _REACH, distances.argmin(axis=1), -1)
+    return points, spectrum.amplitude[rows, columns], nearest
+
+
+def _blurred(mixture: Mixture) -> Floats:
+    return np.hypot(widths(mixture.table), _RESOLUTION)

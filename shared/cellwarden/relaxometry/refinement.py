@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellwarden.arrays import Floats
-from cellwarden.relaxometry import magnitude
+from cellwarden.relaxometry import background
 from cellwarden.relaxometry.components import CENTRE, COLUMNS, LOG_AMPLITUDE, SPREAD, Signal
 from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.prior import Prior
@@ -17,7 +17,6 @@ INVERSION_FACTORS = (0.5, 2.0)
 _LOW = np.array([-16, 0, 0, 0.002, 0.002, -0.3, -0.3, -2])
 _HIGH = np.array([6, 0, 0, 4.3, 4.3, 0.3, 0.3, 2])
 _LONGEST_STEP = np.array([1, 0.7, 0.7, 1, 1, 0.2, 0.2, 1])
-_LOG_FLOOR_SD = 0.5
 _MAX_STEPS = 60
 _SETTLED = 0.01
 """A change in χ² too small to matter."""
@@ -28,7 +27,7 @@ class Mixture:
     """Components at the most probable values of their parameters."""
 
     parameters: Floats
-    """The table of components row by row, then b, then the log of a magnitude's noise floor."""
+    """The table of components row by row, then b, then the background's parameter."""
     cost: float
     """χ² plus the priors' penalty."""
     signal: Floats
@@ -57,8 +56,12 @@ class Mixture:
         return float(np.sqrt(self.covariance[-2, -2]))
 
     @property
-    def floor(self) -> float:
-        return float(np.exp(self.parameters[-1]))
+    def background(self) -> float:
+        return float(self.parameters[-1])
+
+    @property
+    def background_error(self) -> float:
+        return float(np.sqrt(self.covariance[-1, -1]))
 
 
 @dataclass(frozen=True)
@@ -76,26 +79,27 @@ class Refiner:
     def __init__(self, decays: Decays, survey: Survey, *, fits_inversion_factor: bool) -> None:
         self.decays = decays
         self.whiten = survey.noise.whiten
-        self._shared = np.array([survey.inversion_factor, np.log(decays.floor or 1e-30)])
+        self.background = background.of(decays)
+        self._shared = np.array([survey.inversion_factor, self.background.start])
         t1, t2 = decays.has_t1, decays.has_t2
         self._free = np.array([True, t1, t2, t1, t2, t1, t2, t1 and t2])
         if decays.is_sparse:
             self._free[SPREAD.start :] = False
-        self._free_shared = np.array([t1 and fits_inversion_factor, bool(decays.floor)])
+        self._free_shared = np.array([t1 and fits_inversion_factor, self.background.is_free])
         self._prior = Prior(has_t1=t1, has_t2=t2)
         self._low, self._high = _LOW.copy(), _HIGH.copy()
         self._low[CENTRE] = np.log([survey.t1_s[0], survey.t2_s[0]])
         self._high[CENTRE] = np.log([survey.t1_s[-1], survey.t2_s[-1]])
 
     def fit(self, table: Floats, like: Mixture | None = None) -> Mixture:
-        """Start from a table of components, and from another mixture's b and floor."""
+        """Start from a table of components, and from another mixture's b and background."""
 
         def for_all(row: Floats, *shared: float) -> Floats:
             return np.append(np.tile(row, len(table)), shared)
 
         free = np.append(np.tile(self._free, len(table)), self._free_shared)
         low = for_all(self._low, INVERSION_FACTORS[0], -np.inf)[free]
-        high = for_all(self._high, INVERSION_FACTORS[1], np.inf)[free]
+        high = for_all(self._high, INVERSION_FACTORS[1], self.background.most)[free]
         longest = for_all(_LONGEST_STEP, 0.2, 1)[free]
         parameters = np.append(table, self._shared if like is None else like.parameters[-2:])
         parameters[free] = parameters[free].clip(low, high)
@@ -128,27 +132,21 @@ class Refiner:
 
     def _evaluate(self, parameters: Floats) -> _Point:
         signal = Signal.of(_table(parameters), parameters[-2], self.decays)
-        expected = signal.values
-        if self.decays.floor is not None:
-            expected = magnitude.expected_rms(expected, np.exp(parameters[-1]))
+        expected = self.background.expected(signal.values, parameters[-1])
         residual = self.whiten(self.decays.values - expected).ravel()
-        of_floor = (parameters[-1] - self._shared[-1]) / _LOG_FLOOR_SD
-        deviations = np.append(self._prior.deviations(_table(parameters)), of_floor)
+        of_background, _ = self.background.deviation(parameters[-1])
+        deviations = np.append(self._prior.deviations(_table(parameters)), of_background)
         cost = float(residual @ residual + deviations @ deviations)
         return _Point(parameters, signal, residual, deviations, cost)
 
     def _derivatives(self, point: _Point) -> tuple[Floats, Floats]:
         """Of the whitened model and of the prior's deviations, by every parameter."""
-        signal, floor = point.signal, np.exp(point.parameters[-1])
-        of_signal, by_floor = signal.derivatives(), np.zeros_like(signal.values)
-        if self.decays.floor is not None:
-            rms = magnitude.expected_rms(signal.values, floor)
-            of_signal *= signal.values / rms
-            by_floor = floor / (2 * rms)
-        of_model = self.whiten(np.concatenate([of_signal, by_floor[None]]))
+        signal, level = point.signal, point.parameters[-1]
+        by_signal, by_level = self.background.slopes(signal.values, level)
+        of_model = self.whiten(np.concatenate([signal.derivatives() * by_signal, by_level[None]]))
         of_prior = np.zeros((point.parameters.size, point.deviations.size))
         of_prior[:-2, :-1] = self._prior.derivatives(_table(point.parameters))
-        of_prior[-1, -1] = 1 / _LOG_FLOOR_SD
+        _, of_prior[-1, -1] = self.background.deviation(level)
         return of_model.reshape(len(of_model), -1), of_prior
 
 

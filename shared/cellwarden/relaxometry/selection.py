@@ -18,6 +18,7 @@ from cellwarden.relaxometry.components import (
     spread,
     widths,
 )
+from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.prior import TYPICAL
 from cellwarden.relaxometry.refinement import Mixture, Refiner
 from cellwarden.relaxometry.survey import Survey
@@ -48,7 +49,7 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
     table = _seeds(refiner, survey, exists / 2) if earlier is None else earlier.table
     if not len(table):
         return None
-    mixture = _prune(refiner, survey, refiner.fit(_physical(refiner, table)[:most], earlier))
+    mixture = _prune(refiner, survey, refiner.fit(physical(refiner.decays, table)[:most], earlier))
     for _ in range(most):
         if len(mixture.table) == most:
             break
@@ -58,7 +59,7 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
             break
         mixture = _prune(refiner, survey, grown)
     blank = refiner.decays.values
-    if refiner.decays.floor is not None:
+    if refiner.decays.floor is not None or refiner.background.is_free:
         blank = blank - np.average(blank.mean(axis=0), weights=refiner.decays.bins.counts)
     explained = np.sum(refiner.whiten(blank) ** 2) - mixture.residual @ mixture.residual
     return mixture if explained > 1.5 * exists else None
@@ -115,8 +116,8 @@ def _prune(refiner: Refiner, survey: Survey, mixture: Mixture) -> Mixture:
 def _removals(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Floats]:
     """Tables without the components that are most in doubt."""
     table = mixture.table
-    if len(physical := _physical(refiner, table)) < len(table):
-        yield physical
+    if len(possible := physical(refiner.decays, table)) < len(table):
+        yield possible
     sure = 3 * survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
     certainty = 1 / np.diag(mixture.covariance)[:-2][LOG_AMPLITUDE::COLUMNS]
     for k in np.argsort(certainty)[: min(2, len(table) - 1)]:
@@ -124,14 +125,13 @@ def _removals(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Fl
             yield _without(table, k)
 
 
-def _physical(refiner: Refiner, table: Floats) -> Floats:
+def physical(decays: Decays, table: Floats) -> Floats:
     """Without components whose T1 is far below their T2, unless there are no others.
 
     They mimic a poor inversion, and only together, so they cannot be removed one at a time.
     """
-    physical = np.diff(table[:, CENTRE]).ravel() < 2
-    is_map = refiner.decays.has_t1 and refiner.decays.has_t2
-    return table[physical] if is_map and physical.any() else table
+    possible = np.diff(table[:, CENTRE]).ravel() < 2
+    return table[possible] if decays.has_t1 and decays.has_t2 and possible.any() else table
 
 
 def _additions(refiner: Refiner, survey: Survey, mixture: Mixture) -> Iterator[Floats]:
@@ -171,9 +171,7 @@ def _missing(refiner: Refiner, survey: Survey, mixture: Mixture, least: float) -
     t1_s, t2_s = survey.t1_s[::2], survey.t2_s[::2]
     first = 1 - mixture.inversion_factor * np.exp(-np.minimum(decays.ti_s[:, None] / t1_s, 200))
     second = refiner.whiten(decays.bins.decay(t2_s).T).T
-    slope = np.ones_like(mixture.signal)
-    if decays.floor is not None:
-        slope = mixture.signal / np.sqrt(mixture.signal**2 + mixture.floor)
+    slope, _ = refiner.background.slopes(mixture.signal, mixture.background)
     patterns = np.vstack([mixture.residual, mixture.jacobian]).reshape(-1, *slope.shape) * slope
     overlaps = (first.T @ patterns @ second).reshape(len(patterns), -1)
     covariance = mixture.covariance[np.ix_(mixture.free, mixture.free)]

@@ -14,12 +14,13 @@ from cellwarden.relaxometry.solver import Problem, Solution, coarse_points
 
 _SMALLEST_ALPHA = 1e-12
 """As a share of the kernel's largest gain."""
+_MISFIT = 1.2
 
 
 @dataclass(frozen=True)
 class Survey:
     signed: Floats
-    """The binned decays, with their signs restored if they were magnitudes."""
+    """The binned decays that were surveyed."""
     inversion_factor: float
     alpha: float
     noise: noise.Noise
@@ -39,7 +40,8 @@ def survey(
     find_drift: bool,
 ) -> Survey:
     """Lower α by tens until the penalty is small against the noise, and read off that path."""
-    problem = grid.problem(signed, inversion_factor).coarse()
+    fine = grid.problem(signed, inversion_factor)
+    problem = fine.coarse()
     variance = max(decays.noise() or LEAST_NOISE, least_noise) ** 2
     # The data determine at least about this many parameters, so the path passes the chosen α.
     parameters = 12 if decays.has_t1 and decays.has_t2 else 1
@@ -49,6 +51,10 @@ def survey(
         if solution.penalty < parameters * max(variance, problem.misfit(solution) / signed.size):
             break
     level = noise.estimate(decays, problem, path[-1], least_noise, find_drift=find_drift)
+    if find_drift and level.overall > _MISFIT * level.per_echo:
+        # A sharp peak between two coarse points leaves a misfit too, if the noise is low enough.
+        closest = fine.optimum(path[-1].alpha)
+        level = noise.estimate(decays, fine, closest, least_noise, find_drift=True)
     alpha = choose_alpha(problem, path, level.for_map)
     nearest = min(path, key=lambda solution: abs(np.log(solution.alpha / alpha)))
     (rows, shares_1), (columns, shares_2) = map(coarse_points, (grid.t1_s.size, grid.t2_s.size))

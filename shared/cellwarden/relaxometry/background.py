@@ -1,0 +1,85 @@
+"""What the data hold besides the peaks: a magnitude's noise floor, or a signed baseline.
+
+Either has one parameter, its level, which is fitted together with the components.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from cellwarden.arrays import Floats
+from cellwarden.relaxometry import magnitude
+from cellwarden.relaxometry.decays import Decays
+
+_LOG_FLOOR_SD = 0.5
+_HIGHEST_UNDER_A_DECAY = 0.05
+"""One decay cannot tell a baseline from a very slow peak, so a higher one counts as a peak."""
+
+
+class Floor:
+    """A root mean square is the length of (signal, √floor). The level is the floor's log."""
+
+    most = np.inf
+
+    def __init__(self, guess: float) -> None:
+        self.start, self.is_free = math.log(guess or 1e-30), guess > 0
+
+    def guess_signed(self, values: Floats) -> Floats:
+        return magnitude.guess_signed(values, math.exp(self.start))
+
+    def expected(self, signal: Floats, level: float) -> Floats:
+        return np.sqrt(signal**2 + math.exp(level))
+
+    def slopes(self, signal: Floats, level: float) -> tuple[Floats, Floats]:
+        """Of what is expected, by the signal and by the level."""
+        rms = self.expected(signal, level)
+        return signal / rms, math.exp(level) / (2 * rms)
+
+    def deviation(self, level: float) -> tuple[float, float]:
+        """From the prior in standard units, and its slope."""
+        return (level - self.start) / _LOG_FLOOR_SD, 1 / _LOG_FLOOR_SD
+
+    def removed(self, values: Floats, signal: Floats, level: float) -> Floats:
+        """The signed data nearest to a model, which gives each value's direction."""
+        return values * signal / self.expected(signal, level)
+
+
+class Baseline:
+    """A constant added to every echo. It takes a long train to tell one from the peaks."""
+
+    def __init__(self, decays: Decays) -> None:
+        noise = decays.noise()
+        self.is_free = noise is not None
+        self.most = np.inf if decays.has_t1 else _HIGHEST_UNDER_A_DECAY
+        self._least_seen = (noise or 1) / math.sqrt(decays.echoes.size)
+        self.start = self._level_of_tail(decays.echoes[0]) if noise and not decays.has_t1 else 0.0
+
+    def _level_of_tail(self, decay: Floats) -> float:
+        """Where a decay plainly ends below zero or levels off above it; otherwise zero."""
+        before, last = (float(part.mean()) for part in np.array_split(decay, 8)[-2:])
+        is_plain = abs(last) > 12 * self._least_seen
+        return last if is_plain and last < self.most and (last < 0 or before < 1.25 * last) else 0.0
+
+    def guess_signed(self, values: Floats) -> Floats:
+        return values - self.start
+
+    def expected(self, signal: Floats, level: float) -> Floats:
+        return signal + level
+
+    def slopes(self, signal: Floats, level: float) -> tuple[Floats, Floats]:
+        return np.ones_like(signal), np.ones_like(signal)
+
+    def deviation(self, level: float) -> tuple[float, float]:
+        """Most scanners have no baseline and a few a large one, so the prior has a heavy tail."""
+        ratio = level / self._least_seen or 1e-9
+        deviation = math.copysign(math.sqrt(math.log1p(ratio**2)), ratio)
+        return deviation, ratio / (1 + ratio**2) / deviation / self._least_seen
+
+    def removed(self, values: Floats, signal: Floats, level: float) -> Floats:
+        return values - level
+
+
+def of(decays: Decays) -> Floor | Baseline:
+    return Baseline(decays) if decays.floor is None else Floor(decays.floor)
