@@ -215,3 +215,11 @@ def test_a_signal_that_no_peak_explains_is_not_called_noise(rng):
     swapped = fit(Measurement.of(signal, ECHO_TIMES_S[:500], TI_S)).result
     assert swapped.peaks == ()
     assert "No peak explains the signal" in swapped.warnings[-1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.abs])
+@pytest.mark.parametrize("ti_s", [np.geomspace(0.03, 5, 5), np.linspace(0, 4, 6)])
+def test_five_or_six_points_give_a_time_constant(rng, ti_s, form):
+    signal = form(1 - 1.9 * np.exp(-ti_s / 0.6) + rng.normal(0, 0.003, ti_s.size))
+    (peak,) = fit(Measurement.of(signal, ti_s)).result.peaks
+    assert peak.t1_s == pytest.approx(0.6, rel=0.03)

@@ -24,11 +24,6 @@ def about_data(measurement: Measurement, decays: Decays) -> Iterator[str]:
             "The signal is clipped: the receiver saturated, so the peaks may be wrong. "
             "Lower the gain and measure again."
         )
-    if decays.is_sparse:
-        yield (
-            f"With only {decays.values.size} points, a single exponential was fitted. "
-            "Measure at least 12 to look for more than one peak."
-        )
     if decays.spikes:
         yield (
             f"Spikes in {decays.spikes} of the echoes were left out. "
@@ -46,6 +41,11 @@ def about_fit(decays: Decays, found: Explanation, residual_to_noise: float) -> I
             else "No peak stands out from the noise. Check that a sample was in the magnet."
         )
         return
+    if decays.is_sparse:
+        yield (
+            f"With only {decays.values.size} points, a single exponential was fitted. "
+            "Measure at least 12 to look for more than one peak."
+        )
     if residual_to_noise > MISFIT:
         yield (
             f"The fit misses the data by {residual_to_noise:.1f} times the noise, so the sample or "

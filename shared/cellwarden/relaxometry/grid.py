@@ -56,7 +56,9 @@ def _axis(given: ArrayLike | None, times_s: Floats) -> Floats:
     if times_s.size == 1:
         return np.ones(1)
     if given is None:
-        return np.geomspace(times_s[times_s > 0][0], 3 * times_s[-1], POINTS)
+        # A point at time zero shows what has decayed by the next.
+        first_s = times_s[0] or times_s[times_s > 0][0] / 4
+        return np.geomspace(first_s, 3 * times_s[-1], POINTS)
     axis = np.asarray(given, np.float64)
     if (
         axis.ndim != 1

@@ -39,9 +39,13 @@ class Noise:
         return float(max(self.overall, self.per_echo / np.sqrt(kept)))
 
     def quantile(self, z: float) -> float:
-        """Student's t in place of the normal quantile z, by Wallace's approximation."""
-        correction = (8 * self.dof + 3) / (8 * self.dof + 1)
-        return math.sqrt(self.dof * math.expm1((z * correction) ** 2 / self.dof))
+        return student(z, self.dof)
+
+
+def student(z: float, dof: float) -> float:
+    """Student's t in place of the normal quantile z, by Wallace's approximation."""
+    correction = (8 * dof + 3) / (8 * dof + 1)
+    return math.sqrt(dof * math.expm1((z * correction) ** 2 / dof))
 
 
 def estimate(

@@ -19,6 +19,7 @@ from cellwarden.relaxometry.components import (
     widths,
 )
 from cellwarden.relaxometry.decays import Decays
+from cellwarden.relaxometry.noise import student
 from cellwarden.relaxometry.prior import TYPICAL
 from cellwarden.relaxometry.refinement import Mixture, Refiner
 from cellwarden.relaxometry.survey import Survey
@@ -31,6 +32,8 @@ _SIGMAS_TO_DIFFER = 3.0
 """The same for one that is plainly signal, and need only be distinct from the others."""
 _SIGMAS_TO_PART = 1.0
 """The same where the alternative is one peak stretched along T1, as water and lipid would give."""
+_SIGMAS_OF_FEW = 3.0
+"""The same for the one exponential of a few points."""
 _STRETCHED = 0.5
 _PLAIN_SIGMAS = 20.0
 _WIDE = 0.35
@@ -43,9 +46,10 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
 
     An earlier mixture for the same data takes the place of the hills.
     """
+    if refiner.decays.is_sparse:
+        return _single(refiner, survey)
     exists = survey.noise.quantile(_SIGMAS_TO_EXIST) ** 2
-    most = (survey.signed.size - 1) // _POINTS_PER_COMPONENT
-    most = 1 if refiner.decays.is_sparse else min(most, MAX_COMPONENTS)
+    most = min((survey.signed.size - 1) // _POINTS_PER_COMPONENT, MAX_COMPONENTS)
     table = _seeds(refiner, survey, exists / 2) if earlier is None else earlier.table
     if not len(table):
         return None
@@ -58,11 +62,26 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
         if grown is None:
             break
         mixture = _prune(refiner, survey, grown)
+    return mixture if _explained(refiner, mixture) > 1.5 * exists else None
+
+
+def _single(refiner: Refiner, survey: Survey) -> Mixture | None:
+    """One exponential for a few points, judged by its own misfit, since no map can tell noise."""
+    seeds = _seeds(refiner, survey, 0) if survey.amplitude.any() else []
+    best = min((refiner.fit(seed[None]) for seed in seeds), key=lambda m: m.cost, default=None)
+    if best is None:
+        return None
+    spare = best.residual.size - best.free.sum()
+    least = 1.5 * student(_SIGMAS_OF_FEW, spare) ** 2 * (best.residual @ best.residual) / spare
+    return best if _explained(refiner, best) > least else None
+
+
+def _explained(refiner: Refiner, mixture: Mixture) -> float:
+    """How far χ² lies below that of the background alone."""
     blank = refiner.decays.values
     if refiner.decays.floor is not None or refiner.background.is_free:
         blank = blank - np.average(blank.mean(axis=0), weights=refiner.decays.bins.counts)
-    explained = np.sum(refiner.whiten(blank) ** 2) - mixture.residual @ mixture.residual
-    return mixture if explained > 1.5 * exists else None
+    return float(np.sum(refiner.whiten(blank) ** 2) - mixture.residual @ mixture.residual)
 
 
 def _is_justified(larger: Mixture, smaller: Mixture, survey: Survey) -> bool:
