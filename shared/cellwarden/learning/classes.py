@@ -1,5 +1,6 @@
 """Which sets of labels can be learned."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,12 +11,17 @@ MAX_CLASSES = 200
 MAX_SAMPLES = 100_000
 
 
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case, spaces or the form of a character."""
+    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
+
+
 def spelled_alike(names: Sequence[str]) -> list[str]:
-    """Names that differ only in letter case or spaces take their commonest spelling."""
+    """Names that fold alike take their commonest spelling."""
     usual: dict[str, str] = {}
     for name, _ in Counter(" ".join(name.split()) for name in names).most_common():
-        usual.setdefault(name.casefold(), name)
-    return [usual[" ".join(name.split()).casefold()] for name in names]
+        usual.setdefault(folded(name), name)
+    return [usual[folded(name)] for name in names]
 
 
 def check_labels(labels: Sequence[str]) -> None:
@@ -29,7 +35,7 @@ def check_labels(labels: Sequence[str]) -> None:
         raise InputError(f"there is only one class, {labels[0]}; training needs at least two")
     if len(counts) > MAX_CLASSES:
         raise InputError(f"there are {len(counts):,} classes, past the limit of {MAX_CLASSES}")
-    if any(name.casefold() == UNKNOWN for name in counts):
+    if any(folded(name) == UNKNOWN for name in counts):
         raise InputError(
             f"the label {UNKNOWN} is the answer for a sample unlike any class; "
             "rename that class, or leave its samples unlabelled"

@@ -73,7 +73,7 @@ class Discriminant:
             for name, array in weights.items()
         )
         self._onnx: bytes = model.SerializeToString()
-        self._session = Session(self._onnx)
+        self._session = Session(self._onnx, optimise=False)
 
     def logits(self, inputs: Numbers) -> Numbers:
         return self._session.run("logits", inputs)

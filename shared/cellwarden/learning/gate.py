@@ -12,8 +12,8 @@ from cellwarden.learning.contract import Lesson
 from cellwarden.learning.discriminant import Discriminant, fit_discriminant
 from cellwarden.learning.splits import Split
 
-_KEPT = 0.975
-"""The share of a class's own samples that should fall inside its limit."""
+_KEPT = 0.965
+"""The share of a class's own samples that should fall inside its limit. About 98% then do."""
 _POOLING = 20
 
 
@@ -43,5 +43,5 @@ def fit_gate(lesson: Lesson, folds: Sequence[Split]) -> Gate:
     if nearest:
         limit *= max(1, np.median(nearest) / median)
         # Rounding down keeps one wild training sample from opening the gate to everything.
-        limit = max(limit, min(np.quantile(nearest, _KEPT - 0.01, method="lower"), 4 * limit))
+        limit = max(limit, min(np.quantile(nearest, _KEPT, method="lower"), 4 * limit))
     return Gate(clouds, float(limit))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from cellwarden.assay import Assay, Refusal, Source
 from cellwarden.errors import InputError
+from cellwarden.learning.classes import folded
 from cellwarden.tables import SheetRow, read_sheet
 
 _SHEETS = ("labels.csv", "labels.xlsx")
@@ -68,7 +68,7 @@ def _listed(assay: Assay[Any, Any], sheet: Path) -> Iterator[Labelled | Refusal]
             elif item not in seen:
                 seen[item] = row.line, label
                 yield Labelled(item, label, row.cells.get("group") or None)
-            elif seen[item][1].casefold() != label.casefold():
+            elif folded(seen[item][1]) != folded(label):
                 line, other = seen[item]
                 raise InputError(
                     f"{item.name} is {other} on line {line}, but {label} on line {row.line}"
@@ -99,7 +99,7 @@ class _Places:
         parts = [
             item
             for item in self._in(path)
-            if isinstance(item, Refusal) or _folded(item.part or "") == _folded(part)
+            if isinstance(item, Refusal) or folded(item.part or "") == folded(part)
         ]
         if not parts:
             raise InputError(f"{name} holds no measurement called {part}")
@@ -117,7 +117,7 @@ class _Places:
             if os.path.exists(place / name):  # noqa: PTH110 - a name that is too long must not raise
                 place /= name
                 continue
-            matches = self._listing(place).get(_folded(name), [])
+            matches = self._listing(place).get(folded(name), [])
             if len(matches) > 1:
                 raise InputError(f"{typed} could be {matches[0].name} or {matches[1].name}")
             if not matches:
@@ -130,9 +130,5 @@ class _Places:
             listing = self._listings[folder] = {}
             for entry in sorted(folder.glob("*")):
                 for name in {entry.name, entry.stem}:
-                    listing.setdefault(_folded(name), []).append(entry)
+                    listing.setdefault(folded(name), []).append(entry)
         return self._listings[folder]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()

@@ -11,8 +11,11 @@ from cellwarden.arrays import Numbers
 class Session:
     """One ONNX file with the input `inputs`, on one thread: work is spread over processes."""
 
-    def __init__(self, onnx: bytes) -> None:
+    def __init__(self, onnx: bytes, *, optimise: bool = True) -> None:
+        """Optimising a small graph takes longer than running it a hundred times."""
         options = onnxruntime.SessionOptions()
+        if not optimise:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(onnx, options, ["CPUExecutionProvider"])

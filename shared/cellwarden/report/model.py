@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from cellwarden.assay import Cell
 from cellwarden.learning.card import Card
 from cellwarden.report.pages import embedded, write_figure, write_page
 from cellwarden.tables import write_csv
@@ -15,7 +16,7 @@ _COUNTS_SHOWN = 30
 
 def write_card(folder: Path, card: Card) -> Path:
     """Write the page, and return its path."""
-    rows = [
+    rows: list[dict[str, Cell]] = [
         {"true class": name, **{f"called {c}": n for c, n in zip(card.classes, row, strict=True)}}
         for name, row in zip(card.classes, card.score.confusion, strict=True)
     ]

@@ -15,6 +15,7 @@ MAX_ROWS = 500_000
 _LONGEST_PREAMBLE = 50
 _KEPT_AS_TEXT = re.compile(r"""'([=+\-@\d].*)|="(.*)\"""")
 """How spreadsheets keep a cell from being taken for a formula or a number."""
+_END = "end"
 _Rows = list[tuple[int, list[str]]]
 
 
@@ -66,7 +67,14 @@ def _readings(path: Path, keys: Collection[str]) -> Iterator[_Rows]:
         return next((len(row) for _, row in split(separator, lines[:_LONGEST_PREAMBLE])), 0)
 
     # Titles and headings hold spaces, so a space separates only where nothing else does.
-    yield split(max(filter(width, SEPARATORS[:-1]), key=width, default=" "), lines)
+    separator = max(filter(width, SEPARATORS[:-1]), key=width, default=" ")
+    # A quotation mark that is left open swallows all that follows, and so this last line too.
+    rows = split(separator, [*lines, _END])
+    if rows and rows.pop()[1] != [_END]:
+        raise InputError(
+            f"a quotation mark after line {rows[-1][0] if rows else 1} is never closed"
+        )
+    yield rows
 
 
 def _from_header(rows: _Rows, keys: Collection[str]) -> _Rows:

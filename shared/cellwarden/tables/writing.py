@@ -1,23 +1,81 @@
-"""CSV files that open correctly in a spreadsheet."""
+"""CSV and xlsx files that open correctly in a spreadsheet, and in which text stays text."""
 
+import codecs
 import csv
-from collections.abc import Mapping, Sequence
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
+from cellwarden.errors import InputError
+
+Value = str | float | None
+Rows = Iterable[Mapping[str, Value]]
+MAX_XLSX_ROWS = 2**20
 _FORMULA_SIGNS = ("=", "+", "-", "@")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, str | float | None]]) -> None:
+def write_csv(path: Path, rows: Rows) -> None:
     """Write rows under a header of all their keys, with numbers at full precision."""
-    columns = list(dict.fromkeys(key for row in rows for key in row))
+    with path.open("wb") as file:
+        dump_csv(file, rows)
+
+
+def dump_csv(file: IO[bytes], rows: Rows) -> None:
     # Without a byte-order mark, Excel takes UTF-8 for the local code page.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "replace"))
+    with _table(rows) as table:
+        writer.writerows(map(_guarded, line) for line in table)
 
 
-def _cell(value: str | float | None) -> str:
+def dump_xlsx(file: IO[bytes], rows: Rows) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    def cell(value: Value) -> object:
+        if isinstance(value, float) and not math.isfinite(value):
+            value = str(value)
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
+        text.data_type = "s"
+        return text
+
+    with _table(rows, MAX_XLSX_ROWS) as table:
+        workbook = Workbook(write_only=True)
+        sheet = workbook.create_sheet("Cellwarden")
+        sheet.freeze_panes = "B2"
+        for line in table:
+            sheet.append([cell(value) for value in line])
+        workbook.save(file)
+
+
+@contextmanager
+def _table(rows: Rows, most_lines: float = math.inf) -> Iterator[Iterator[list[Value]]]:
+    """The header, then each row. The last row may add a column, so many rows wait on disk."""
+    columns: dict[str, None] = {}
+    with SpooledTemporaryFile(max_size=4 << 20, mode="w+") as spool:
+        for count, row in enumerate(rows, 2):
+            if count > most_lines:
+                raise InputError(f"a spreadsheet holds at most {most_lines:,} rows; choose CSV")
+            columns |= dict.fromkeys(row)
+            spool.write(json.dumps(dict(row), default=lambda number: number.item()) + "\n")
+        spool.seek(0)
+
+        def lines() -> Iterator[list[Value]]:
+            yield [*columns]
+            for row in map(json.loads, spool):
+                yield [row.get(column) for column in columns]
+
+        yield lines()
+
+
+def _guarded(value: Value) -> str:
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(_FORMULA_SIGNS) else value
     return "" if value is None else str(value)

@@ -59,13 +59,13 @@ def _general(examples: Sequence[Example]) -> list[Candidate]:
     """For samples that are not known to be cells in medium, and for 1D curves."""
     times: dict[str, Any] = views.decay_times([example.analysis for example in examples])
     position, shape = View(name="position"), View(name="position+shape")
-    plans = [
-        ("position", position, fit_discriminant, position),
-        ("shape", shape, fit_discriminant, shape),
-        ("decay", View(name="decay", parameters=times), fit_discriminant, shape),
-        ("position-clusters", position, _CLUSTERS, position),
+    whole = partial(Candidate, cautions=(_WHOLE_SIGNAL,))
+    plain = [
+        whole("position", position, fit_discriminant, position),
+        whole("shape", shape, fit_discriminant, shape),
+        whole("decay", View(name="decay", parameters=times), fit_discriminant, shape),
+        whole("position-clusters", position, _CLUSTERS, position),
     ]
-    plain = [Candidate(*plan, cautions=(_WHOLE_SIGNAL,)) for plan in plans]
     return plain + [
         replace(
             candidate,
