@@ -62,7 +62,7 @@ def test_the_crop_is_the_papers_window_of_the_fitted_map(mscs):
     for view, expected in ((CROPPED, window), (WHOLE, amplitude)):
         image = paper.encode(view, analysis)
         assert image.dtype == np.float32
-        np.testing.assert_allclose(image[0], expected / expected.max(), atol=1e-5)
+        np.testing.assert_allclose(image[0] ** 2, expected / expected.max(), atol=1e-5)
 
 
 def test_a_map_on_another_grid_lands_in_the_same_place(mscs):
@@ -165,7 +165,7 @@ def test_a_study_leaves_out_samples_with_no_cell_peak_and_needs_two_of_each_clas
     assert (pool.left_out, pool.warnings, pool.has_two_cell_peaks()) == (["blank"], (), True)
     assert Pool.of([replace(e, group=e.label) for e in examples], None).warnings
     with pytest.raises(InputError, match="at least two classes"):
-        Pool.of([*examples[:3], blank], None)
+        Pool.of([*examples[:3], blank, blank], None)
     with pytest.raises(InputError, match="only one sample"):
         Pool.of([*examples[:4], blank], None)
 

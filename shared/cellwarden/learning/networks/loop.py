@@ -57,7 +57,8 @@ def train_network(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     with torch.random.fork_rng(range(torch.cuda.device_count())), _tensorboard(logs) as log:
         torch.manual_seed(seed)
-        module = recipe.build().to(device)
+        # With channels last, convolutions train nearly twice as fast on a CPU.
+        module = recipe.build().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimiser = recipe.optimiser(module.parameters())
         shuffled = DataLoader(training, recipe.batch_size, shuffle=True)
         held_out = DataLoader(validation, recipe.batch_size)

@@ -102,11 +102,11 @@ FOR_LINES = Vgg(
     blocks=((16,), (32,), (64,), (64,)),
     dropout=0.25,
     augmentation=Augmentation(),
-    learning_rate=2e-3,
+    learning_rate=5e-4,
     batch_size=16,
 )
 FOR_MSCS = Vgg(
-    blocks=((16,), (32, 32), (64, 64), (64, 64)),
+    blocks=((8,), (16, 16), (32, 32), (64, 64)),
     dropout=0,
     augmentation=Augmentation(shift_s=(0.005, 0.005)),
     learning_rate=1e-3,

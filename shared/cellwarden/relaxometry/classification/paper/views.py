@@ -33,7 +33,7 @@ def encode(view: View, analysis: Analysis[Fit]) -> Numbers:
 
 
 def image(view: View, amplitude: Numbers) -> Numbers:
-    """1 × T1 × T2 from a standard map, scaled so that its brightest pixel is 1."""
+    """1 × T1 × T2 from a standard map: its square root, with the brightest pixel at 1."""
     shown = amplitude[_CROP] if view.name == CROPPED_MAP.name else amplitude
-    scaled: Numbers = shown[None] / (shown.max() or 1)
+    scaled: Numbers = np.sqrt(shown[None] / (shown.max() or 1))
     return scaled

@@ -63,7 +63,7 @@ def learning_curves(columns: Mapping[str, Sequence[Sequence[Epoch]]]) -> Figure:
             }
             _plot(axes, series)
         upper.set_title(title, fontsize=10)
-        lower.set_xlabel("Epoch")
+        lower.set(xlabel="Epoch", xlim=(0.5, len(epochs) + 0.5))
         lower.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     grid[0, 0].set(ylabel="Cross-entropy loss", ylim=(0, None))
     grid[0, 0].legend(frameon=False)
@@ -102,21 +102,23 @@ def _against_augmentation(findings: Findings) -> Figure:
 
 def _plot(axes: Axes, series: Mapping[str, _Series], line: str = "-") -> None:
     """Means, with a standard deviation to either side."""
-    for side, ((name, points), (colour, marker)) in enumerate(
-        zip(series.items(), _STYLES, strict=False)
-    ):
-        if found := {x: values for x, values in points.items() if values}:
-            axes.errorbar(
-                np.array(list(found)) + 0.1 * (side - (len(series) - 1) / 2),
-                [np.mean(values) for values in found.values()],
-                [np.std(values, ddof=len(values) > 1) for values in found.values()],
-                label=name,
-                color=colour,
-                marker=marker,
-                markersize=4,
-                linestyle=line,
-                elinewidth=0.8,
-            )
+    shown = [
+        (name, found, style)
+        for (name, points), style in zip(series.items(), _STYLES, strict=False)
+        if (found := {x: values for x, values in points.items() if values})
+    ]
+    for side, (name, found, (colour, marker)) in enumerate(shown):
+        axes.errorbar(
+            np.array(list(found)) + 0.1 * (side - (len(shown) - 1) / 2),
+            [np.mean(values) for values in found.values()],
+            [np.std(values, ddof=int(len(values) > 1)) for values in found.values()],
+            label=name,
+            color=colour,
+            marker=marker,
+            markersize=4,
+            linestyle=line,
+            elinewidth=0.8,
+        )
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", color="#e5e7eb", linewidth=0.6)
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from sklearn.svm import SVC
 
 from cellwarden.arrays import Floats, Ints
@@ -35,7 +35,7 @@ def boundaries(panels: Mapping[str, tuple[SVC, Points]], classes: Sequence[str])
             axes.contourf(
                 t2_s * 1e3, t1_s, answers == target, [0.5, 2], colors=[_colour(target)], alpha=0.25
             )
-        _scatter(axes, points, s=22, edgecolors="white", linewidths=0.4)
+        _scatter(axes, points, s=26, edgecolors="white", linewidths=0.3)
     return figure
 
 
@@ -60,11 +60,12 @@ def _planes(
         axes.set(xlim=limits_s[:, 1] * 1e3, ylim=limits_s[:, 0])
         axes.set_title(title, fontsize=10)
         for axis, (low, high) in zip((axes.yaxis, axes.xaxis), limits_s.T, strict=True):
+            wide = high > 4 * low
             axis.set_major_locator(
-                LogLocator(subs=(1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 5, 7))
+                LogLocator(subs=(1, 2, 3, 5)) if wide else MaxNLocator(5, steps=(1, 2, 5))
             )
             axis.set_major_formatter("{x:g}")
-            axis.set_minor_formatter(NullFormatter())
+            axis.set_minor_locator(NullLocator())
     row[0].set_ylabel("T1 (s)")
     keys = [
         Line2D([], [], color=_colour(target), marker=_marker(target), linestyle="none")
