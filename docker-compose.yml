@@ -47,6 +47,22 @@ services:
     environment: *settings
     depends_on: [minio, rabbitmq]
 
+  trainer:
+    <<: *service
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+      args: { EXTRAS: train }
+    command: [serve, trainer]
+    environment: *settings
+    depends_on: [minio, rabbitmq]
+
+  inference:
+    <<: *service
+    command: [serve, inference]
+    environment: *settings
+    depends_on: [minio, rabbitmq]
+
   rabbitmq:
     <<: *container
     image: rabbitmq:4.2

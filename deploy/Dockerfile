@@ -1,13 +1,16 @@
-# One image for every service. Build it from the repository's root:
+# One image for the trainer, which alone has torch, and one for every other service. Build them
+# from the repository's root:
 #   docker build -f deploy/Dockerfile -t cellwarden:0.1.0 .
+#   docker build -f deploy/Dockerfile --build-arg EXTRAS=train -t cellwarden-trainer:0.1.0 .
 FROM python:3.11-slim AS build
+ARG EXTRAS=postgres
 WORKDIR /src
 COPY LICENSE README.md constraints.txt pyproject.toml ./
 COPY shared shared
 COPY services services
 RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/cellwarden \
-    && /opt/cellwarden/bin/pip install -c constraints.txt ".[postgres]"
+    && /opt/cellwarden/bin/pip install -c constraints.txt ".[$EXTRAS]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp cellwarden

@@ -11,6 +11,7 @@ spec:
     spec:
       containers:
         - name: service
+          image: cellwarden
           args: [serve, api]
           ports:
             - { name: http, containerPort: 8420 }
@@ -25,7 +26,8 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: { cpu: 250m, memory: 256Mi }
-            limits: { memory: 1Gi }
+            # Room for two searches of an upload, each a process of at most 2 GiB.
+            limits: { memory: 5Gi }
 ---
 apiVersion: v1
 kind: Service

@@ -17,7 +17,6 @@ spec:
         - { name: scratch, emptyDir: {} }
       containers:
         - name: service
-          image: cellwarden
           ports:
             - { name: monitor, containerPort: 9420 }
           env:

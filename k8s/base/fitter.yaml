@@ -11,6 +11,7 @@ spec:
     spec:
       containers:
         - name: service
+          image: cellwarden
           args: [serve, fitter]
           readinessProbe:
             httpGet: { path: /health, port: monitor }
@@ -37,11 +38,3 @@ spec:
         mode: QueueLength
         value: "20"
       authenticationRef: { name: rabbitmq }
----
-apiVersion: keda.sh/v1alpha1
-kind: TriggerAuthentication
-metadata:
-  name: rabbitmq
-spec:
-  secretTargetRef:
-    - { parameter: host, name: cellwarden, key: KEDA_BROKER_URL }

@@ -6,6 +6,9 @@ namespace: cellwarden
 resources:
   - api.yaml
   - fitter.yaml
+  - trainer.yaml
+  - inference.yaml
+  - keda.yaml
   - rabbitmq.yaml
   - minio.yaml
   - postgres.yaml
@@ -22,4 +25,5 @@ labels:
 
 images:
   - { name: cellwarden, newTag: 0.1.0 }
+  - { name: cellwarden-trainer, newTag: 0.1.0 }
   - { name: minio, newName: pgsty/silo, newTag: RELEASE.2026-11-12T00-00-00Z }

@@ -14,7 +14,7 @@ from cellwarden_services.api.settings import ApiSettings
 from cellwarden_services.cli.local.install import install
 
 ROOT = Path(__file__).resolve().parents[2]
-SERVICES = {"api": ApiSettings, "fitter": Settings}
+SERVICES = {"api": ApiSettings, "fitter": Settings, "trainer": Settings, "inference": Settings}
 
 
 def run(program, *arguments):
@@ -99,6 +99,16 @@ def test_compose_publishes_only_on_loopback_and_lets_fitters_scale(compose):
     assert not {"ports", "container_name"} & compose["fitter"].keys()
 
 
+def test_only_the_trainers_image_has_the_training_packages(compose):
+    extras = {name: compose[name]["build"].get("args", {}).get("EXTRAS") for name in SERVICES}
+    assert extras == dict.fromkeys(SERVICES) | {"trainer": "train"}
+
+
+def test_prometheus_scrapes_every_service():
+    jobs = yaml.safe_load((ROOT / "deploy" / "prometheus.yml").read_text())["scrape_configs"]
+    assert {n for j in jobs for d in j.get("dns_sd_configs", []) for n in d["names"]} == {*SERVICES}
+
+
 def test_every_server_in_compose_has_a_health_check_and_a_volume(compose):
     for name in compose.keys() - SERVICES.keys():
         assert compose[name]["healthcheck"]["test"]
@@ -119,15 +129,18 @@ def test_kubernetes_gives_each_service_the_settings_it_needs(
 ):
     (container,) = manifests["Deployment", service]["template"]["spec"]["containers"]
     settings = load(service, environment_of(container, secrets), monkeypatch)
-    assert container["image"] == f"cellwarden:{__version__}"
+    image = "cellwarden-trainer" if service == "trainer" else "cellwarden"
+    assert container["image"] == f"{image}:{__version__}"
     assert {"name": "monitor", "containerPort": settings.monitor_port} in container["ports"]
-    (trigger,) = manifests["ScaledObject", "fitter"]["triggers"]
-    assert trigger["metadata"]["queueName"] == Inbox(settings, "fitter").work
+    if service != "api":
+        (trigger,) = manifests["ScaledObject", service]["triggers"]
+        assert trigger["metadata"]["queueName"] == Inbox(settings, service).work
+        assert trigger["metadata"]["protocol"] == "http"
 
 
 def test_every_pod_has_a_probe_resources_and_its_secrets_and_is_not_root(manifests, secrets):
     pods = [spec["template"]["spec"] for spec in manifests.values() if "template" in spec]
-    assert len(pods) == 5
+    assert len(pods) == len(SERVICES) + 3
     for pod in pods:
         (container,) = pod["containers"]
         assert pod["securityContext"]["runAsNonRoot"]

@@ -15,14 +15,14 @@ from cellwarden.platform.bus import stay_connected
 from cellwarden.platform.errors import OutageError
 from cellwarden.platform.monitor import run_checks
 from cellwarden.platform.topology import CRASH_LIMIT
-from cellwarden.platform.worker import Worker
+from cellwarden.platform.worker import Batched, Worker
 from tests.platform.probes import Broker, eventually
 
 
 def job(name):
     return events.MeasurementAcquired(
-        measurement_id=name,
-        attempt=1,
+        job_id=name,
+        subject_id=name,
         project_id="p",
         assay="relaxometry",
         manifest="0" * 64,
@@ -36,7 +36,7 @@ def answer(event):
 
 def next_answer(broker):
     event = events.parse(broker.take("api")[1])
-    return event.measurement_id, event.cause
+    return event.subject_id, event.cause
 
 
 @pytest.fixture
@@ -73,10 +73,10 @@ def failing(*errors):
     return handler, calls
 
 
-def toy_service(settings):
+def toy_service(settings, batch=1):
     secrets = {"broker_url": settings.broker_url.get_secret_value()}
     process = subprocess.Popen(
-        [sys.executable, "-P", Path(__file__).with_name("toy_service.py")],
+        [sys.executable, "-P", Path(__file__).with_name("toy_service.py"), str(batch)],
         stdin=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
@@ -174,10 +174,33 @@ def test_a_worker_whose_queue_is_deleted_makes_it_again(settings, broker, caplog
         assert next_answer(broker) == ("a", "answered")
 
 
-def test_a_message_that_kills_its_worker_takes_no_other_with_it(settings, broker):
-    for name in ("poison", "healthy", "interrupted"):
+def test_waiting_events_are_handled_in_batches_and_a_bad_one_fails_alone(settings, broker):
+    batches = []
+
+    def handle(batch):
+        batches.append("".join(event.subject_id for event in batch))
+        if "e" in batches[-1]:
+            raise InputError("bad")
+        return [answer(event) for event in batch]
+
+    for name in "abcdefg":
         broker.send("fitter", job(name).model_dump_json())
-    statuses = [toy_service(settings)[0] for _ in range(CRASH_LIMIT + 1)]
+    eventually(lambda: broker.depth("fitter") == 7)
+    with working(settings, Batched(handle, 3)):
+        answers = dict(next_answer(broker) for _ in range(7))
+    assert answers == dict.fromkeys("abcdfg", "answered") | {"e": "bad"}
+    assert batches[0] == "abc"
+    assert broker.depth("fitter") == 0
+
+
+@pytest.mark.parametrize("batch", [1, 8])
+def test_a_message_that_kills_its_worker_takes_no_other_with_it(settings, broker, batch):
+    for name in ("poison", "healthy"):
+        broker.send("fitter", job(name).model_dump_json())
+    statuses = [toy_service(settings, batch)[0] for _ in range(CRASH_LIMIT)]
+    eventually(lambda: broker.depth("fitter"), "the poison to be back")
+    broker.send("fitter", job("interrupted").model_dump_json())
+    statuses.append(toy_service(settings, batch)[0])
     assert statuses == [-signal.SIGKILL] * CRASH_LIMIT + [0]
     assert dict(next_answer(broker) for _ in range(3)) == {
         "poison": "the fitter stopped 5 times while working on it",
@@ -197,4 +220,4 @@ def test_sigterm_finishes_the_job_in_hand_and_leaves_the_next_untouched(settings
     assert events.parse(body) == job("next")
     assert not (headers or {}).get("x-delivery-count")
     lines = [json.loads(line) for line in log.splitlines()]
-    assert any(line.get("measurement_id") == "interrupted" for line in lines)
+    assert any(line.get("subject_id") == "interrupted" for line in lines)

@@ -5,16 +5,17 @@ import signal
 import sys
 
 from cellwarden.platform.settings import Settings
-from cellwarden.platform.worker import Worker
+from cellwarden.platform.worker import Batched, Worker
 
 
 def handle(event):
-    if event.measurement_id == "poison":
+    if event.subject_id == "poison":
         os.kill(os.getpid(), signal.SIGKILL)
-    if event.measurement_id == "interrupted":
+    if event.subject_id == "interrupted":
         os.kill(os.getpid(), signal.SIGTERM)
     return event.failure("answered", bad_input=True)
 
 
 if __name__ == "__main__":
-    Worker("fitter", handle, Settings.model_validate_json(sys.stdin.read()), {}).serve()
+    handler = Batched(lambda events: [handle(event) for event in events], int(sys.argv[1]))
+    Worker("fitter", handler, Settings.model_validate_json(sys.stdin.read()), {}).serve()

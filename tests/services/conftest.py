@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from tests.platform.probes import eventually
-from tests.services.harness import UPLOAD_LIMIT, Project, Up, gone, write_decay
+from tests.services.harness import UPLOAD_LIMIT, Project, Up, cellwarden, gone, lines, write_decay
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +32,27 @@ def up(running):
 def project(up):
     with up.http() as http:
         yield Project(http, uuid.uuid4().hex)
+
+
+@pytest.fixture(scope="session")
+def cohort(tmp_path_factory):
+    """A folder of 24 labelled, simulated samples."""
+    folder = tmp_path_factory.mktemp("cohort")
+    lines(cellwarden("simulate", "relaxometry", "--cohort", "demo", "--out", folder, "--json"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(running, cohort):
+    """A project in which model 1, trained on the cohort, is promoted. Tests may add samples."""
+    running.recovered()
+    with running.http() as http:
+        project = Project(http, "trained")
+        lines(
+            running.run(project, "submit", "relaxometry", cohort, "--labelled", "--wait", "--json")
+        )
+        project.json("POST", f"/models/{project.train()}/promote")
+        yield project
 
 
 @pytest.fixture

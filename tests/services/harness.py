@@ -13,12 +13,16 @@ import httpx
 import numpy as np
 import psutil
 
+from cellwarden.platform.client import Client
 from cellwarden_services.cli.local import roster
 from cellwarden_services.cli.local.home import Home
 from tests.platform.probes import eventually, metric
 
 COMMAND = [sys.executable, "-m", "cellwarden_services.cli"]
 UPLOAD_LIMIT = 20_000_000
+CLASSES = {"quick": 0.04, "slow": 0.1}
+"""The T2 of each class that `Project.teach` submits."""
+NAMES = ["<b>HeLa</b>", "=1+1", "../x", "Probe ä 5 µl"]
 
 
 def environment(**variables):
@@ -46,9 +50,9 @@ def gone(processes):
     return all(map(is_gone, processes))
 
 
-def write_decay(path, t2_s=0.1):
+def write_decay(path, t2_s=0.1, spacing_s=None):
     """A small measurement that is quick to fit, with one peak at `t2_s`."""
-    times_s = np.arange(1, 201) * t2_s / 40
+    times_s = np.arange(1, 201) * (spacing_s or t2_s / 40)
     signal = np.exp(-times_s / t2_s) + np.random.default_rng(0).normal(0, 0.002, times_s.size)
     rows = "".join(f"{t:.9g},{y:.9g}\n" for t, y in zip(times_s, signal, strict=True))
     path.write_text(f"time (s),signal\n{rows}")
@@ -123,9 +127,27 @@ class Up:
         return sum(metric(role.metrics_url, name, **labels) for role in roles)
 
     def http(self, token=None):
-        headers = {"Authorization": f"Bearer {token or self.config.owner_token}"}
-        base = f"{self.url}/api/v1"
-        return httpx.Client(base_url=base, headers=headers, trust_env=False, timeout=90)
+        http = self.anonymous()
+        http.headers["Authorization"] = f"Bearer {token or self.config.owner_token}"
+        return http
+
+    def anonymous(self):
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1", trust_env=False, timeout=90, verify=False
+        )
+
+    def login(self, name, password):
+        """A client with a session's cookie and CSRF token, as a page has."""
+        http = self.anonymous()
+        answer = http.post("/session", json={"name": name, "password": password})
+        http.headers["X-CSRF-Token"] = answer.raise_for_status().json()["csrf_token"]
+        return http
+
+    def client(self, project):
+        return Client(self.url, self.config.owner_token, project.name)
+
+    def run(self, project, *arguments):
+        return cellwarden(*arguments, "--home", self.home.path, "--project", project.name)
 
 
 class Project:
@@ -133,24 +155,37 @@ class Project:
 
     def __init__(self, http, name):
         self.http, self.name = http, name
-        self.base = f"/projects/{http.post('/projects', json={'name': name}).json()['id']}"
+        self.id = http.post("/projects", json={"name": name}).json()["id"]
+        self.base = f"/projects/{self.id}"
+
+    def call(self, method, path, key=None, **arguments):
+        headers = {"Idempotency-Key": key or uuid.uuid4().hex}
+        return self.http.request(method, self.base + path, headers=headers, **arguments)
+
+    def json(self, method, path, **arguments):
+        answer = self.call(method, path, **arguments)
+        assert answer.is_success, answer.text
+        return answer.json()
+
+    def admit(self, name, role):
+        """The password of a new member."""
+        return self.json("POST", "/members", json={"name": name, "role": role})["password"]
 
     def upload(self, content):
         digest = hashlib.sha256(content).hexdigest()
         self.http.put(f"{self.base}/files/{digest}", content=content).raise_for_status()
         return digest
 
-    def submission(self, content):
+    def submission(self, content, name="x", **fields):
         file = {"name": "x.csv", "sha256": self.upload(content), "size_bytes": len(content)}
         manifest = {"path": "x.csv", "files": [file]}
-        return {"assay": "relaxometry", "sample_name": "x", "manifest": manifest}
+        return {"assay": "relaxometry", "sample": {"name": name, **fields}, "manifest": manifest}
 
     def post(self, submission, key=None):
-        headers = {"Idempotency-Key": key or uuid.uuid4().hex}
-        return self.http.post(f"{self.base}/measurements", json=submission, headers=headers)
+        return self.call("POST", "/measurements", key, json=submission)
 
-    def submit(self, content):
-        return self.post(self.submission(content)).raise_for_status().json()["id"]
+    def submit(self, content, name="x", **fields):
+        return self.post(self.submission(content, name, **fields)).raise_for_status().json()["id"]
 
     def outcome(self, measurement_id):
         def finished():
@@ -161,4 +196,37 @@ class Project:
         return eventually(finished, "a result")
 
     def listing(self, **params):
-        return self.http.get(f"{self.base}/measurements", params={"limit": 1000} | params).json()
+        return self.json("GET", "/measurements", params={"limit": 1000} | params)["items"]
+
+    def teach(self, folder):
+        """Submit two classes of quick decays, each of four samples from four flasks."""
+        ids = [
+            self.submit(
+                write_decay(folder / "taught.csv", t2_s * (1 + flask / 50), 0.002).read_bytes(),
+                f"{label} {flask}",
+                label=label,
+                flask=str(flask),
+            )
+            for label, t2_s in CLASSES.items()
+            for flask in range(4)
+        ]
+        return [self.outcome(measurement_id)["id"] for measurement_id in ids]
+
+    def start_training(self, **request):
+        request = {"assay": "relaxometry", "group_by": "flask"} | request
+        return self.json("POST", "/trainings", json=request)["id"]
+
+    def training(self, training_id, *states):
+        """The training, once it is in one of these states; by default, once it has ended."""
+
+        def reached():
+            found = self.json("GET", f"/trainings/{training_id}")
+            return found["state"] in (*states, "done", "failed", "cancelled") and found
+
+        return eventually(reached, "the training")
+
+    def train(self, **request):
+        """The new model's version."""
+        ended = self.training(self.start_training(**request))
+        assert ended["state"] == "done", ended
+        return ended["model_version"]

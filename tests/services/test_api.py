@@ -1,73 +1,18 @@
 import hashlib
 import io
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from fastapi.routing import iter_route_contexts
 
 from cellwarden import __version__
-from cellwarden_services.api.app import create_app
-from cellwarden_services.api.facility import Facility
-from cellwarden_services.api.settings import ApiSettings
-from tests.platform.probes import get, settings_of
-from tests.services.harness import UPLOAD_LIMIT, Project, cellwarden, lines
-
-HEALTH = {"/", "/api/v1/health"}
-
-
-def routes(up):
-    app = create_app(Facility(settings_of(up.config, ApiSettings, database_url="sqlite://")))
-    return [(method, r.path) for r in iter_route_contexts(app.routes) for method in r.methods]
-
-
-@pytest.mark.parametrize("credentials", [None, "Bearer wrong", "Basic YTpi", b"Bearer \xe4"])
-def test_every_route_but_health_refuses_an_anonymous_caller(up, credentials):
-    assert ("GET", "/api/v1/openapi.json") in routes(up)
-    with up.http() as http:
-        del http.headers["Authorization"]
-        for method, path in routes(up):
-            url = up.url + re.sub(r"{\w+}", "0" * 32, path)
-            headers = {"Authorization": credentials} if credentials else {}
-            status = http.request(method, url, headers=headers, json={}).status_code
-            assert status == (200 if path in HEALTH else 401), (method, path)
+from tests.services.harness import UPLOAD_LIMIT
 
 
 def test_the_api_describes_itself_and_its_upload_limit(project):
     description = project.http.get("/openapi.json").json()
     assert "/api/v1/projects/{project_id}/measurements" in description["paths"]
     assert "20,000,000 bytes" in description["info"]["description"]
-
-
-def test_the_printed_address_shows_a_page_that_loads_nothing_else(up):
-    page = get(re.search(r"http://\S+", up.output)[0])
-    assert "is accepting measurements" in page.text
-    assert "//" not in page.text
-
-
-def test_a_token_opens_its_own_project_and_nothing_of_another(up, project, decay):
-    theirs = project.outcome(project.submit(decay.read_bytes()))
-    (file,) = theirs["manifest"]["files"]
-    (made,) = lines(cellwarden("token", "--home", up.home.path, "--project", "Lab ä", "--json"))
-    with up.http(made["token"]) as http:
-        own = Project(http, "Lab ä")
-        assert own.listing() == []
-        assert http.post("/projects", json={"name": project.name}).status_code == 403
-        for method, path in routes(up):
-            if "{project_id}" in path:
-                url = up.url + path.format(
-                    project_id=project.base.split("/")[-1],
-                    measurement_id=theirs["id"],
-                    sha256=file["sha256"],
-                )
-                assert http.request(method, url).status_code == 404, (method, path)
-        for path in (f"measurements/{theirs['id']}", f"files/{file['sha256']}"):
-            assert http.get(f"{own.base}/{path}").status_code == 404
-        borrowed = {"assay": "relaxometry", "sample_name": "x", "manifest": theirs["manifest"]}
-        assert own.post(borrowed).status_code == 422
-    for stored in (up.home.path / "records").iterdir():
-        assert made["token"].encode() not in stored.read_bytes()
 
 
 def test_a_result_names_its_input_parameters_and_code_and_its_files_come_back(project, decay):
@@ -92,12 +37,12 @@ def test_the_retry_key_and_not_the_content_marks_a_duplicate(project, decay):
     first, second, third, other = answers
     assert first == second == third != other
     assert len(project.listing()) == 2
-    assert project.post(submission | {"sample_name": "y"}, "a").status_code == 409
+    assert project.post(submission | {"sample": {"name": "y"}}, "a").status_code == 409
 
 
 @pytest.mark.parametrize("name", ["<b>HeLa</b>", "=1+1", "../x", "Probe ä 5 µl\n'\"🧫"])
 def test_a_sample_may_have_any_name(project, name):
-    project.post(project.submission(b"") | {"sample_name": name})
+    project.post(project.submission(b"", name))
     assert project.listing()[0]["sample"]["name"] == name
 
 
@@ -107,7 +52,8 @@ def test_a_sample_may_have_any_name(project, name):
         ({"assay": "tea leaves"}, "relaxometry"),
         ({"options": {"alpha": -1}}, "options.alpha"),
         ({"options": {"colour": "red"}}, "options.colour"),
-        ({"sample_name": "a\x00"}, "sample_name"),
+        ({"sample": {"name": "a\x00"}}, "sample.name"),
+        ({"sample": {"name": "a", "label": "x" * 251}}, "sample.label"),
         ({"manifest": {"path": "../x", "files": []}}, "stays inside"),
         ({"surprise": 1}, "surprise"),
     ],

@@ -20,7 +20,7 @@ class Backlog:
         self.database, self.broker, self._dispatcher = database, broker, dispatcher
         self.ids = [accept(database).id for _ in range(10)]
         dispatcher.wake()
-        eventually(lambda: not outbox.unpublished(database, "relaxometry"))
+        eventually(lambda: not outbox.unpublished(database, "fitter"))
 
     def take(self):
         return events.parse(self.broker.take("fitter")[1])
@@ -65,4 +65,4 @@ def test_a_lost_measurement_is_published_again_once_although_the_queue_never_emp
     backlog.take()
     measurements.add_result(backlog.database, fitted(backlog.take()))
     assert backlog.after_some_sweeps() == 9
-    assert [backlog.take().measurement_id for _ in range(9)] == backlog.ids[2:] + backlog.ids[:1]
+    assert [backlog.take().subject_id for _ in range(9)] == backlog.ids[2:] + backlog.ids[:1]

@@ -45,7 +45,7 @@ def test_each_of_200_measurements_gets_one_result_though_fitters_and_broker_are_
     for measurement_id in ids:
         project.outcome(measurement_id)
 
-    results = {measurement["id"]: measurement["results"] for measurement in project.listing()}
+    results = {key: project.outcome(key)["results"] for key in ids}
     assert [len(results[measurement_id]) for measurement_id in ids] == [1] * 200
     found = [results[measurement_id][0]["values"]["peaks"][0]["t2_s"] for measurement_id in ids]
     assert found == pytest.approx(truths, rel=0.02)
@@ -77,7 +77,7 @@ def test_a_fault_that_was_put_right_can_be_retried(up, project, decay):
         up.config.blob_secret_key,
         secure=False,
     )
-    (stored,) = store.list_objects("cellwarden", f"v1/{project.base.split('/')[-1]}", True)
+    (stored,) = store.list_objects("cellwarden", f"v1/{project.id}", True)
     store.put_object("cellwarden", stored.object_name, io.BytesIO(content[::-1]), len(content))
     failed = project.outcome(project.post(submission).json()["id"])
     assert "damaged" in failed["failure"]["cause"]

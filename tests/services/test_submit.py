@@ -22,6 +22,7 @@ def test_submit_gives_the_same_numbers_as_fit_on_the_real_files(up, mr_data, uni
     arguments = [*folders, "--json", *(["--time-unit", unit] if unit else [])]
     submitted = lines(submit(up, "--wait", *arguments))
     assert len({line.pop("id") for line in submitted}) == len(submitted) >= len(folders)
+    assert {line.pop("no_verdict") for line in submitted} == {"no model"}
     assert submitted == lines(cellwarden("fit", *arguments))
 
 

@@ -16,7 +16,8 @@ from cellwarden_services.cli.local.roster import Roster
 from tests.platform.probes import eventually, get
 from tests.services.harness import Project, Up, cellwarden, gone, lines
 
-NAMES = {"api", "fitter-1", "fitter-2", "rabbitmq", "minio", "prometheus"}
+SERVICES = {"api", "fitter-1", "fitter-2", "trainer", "inference"}
+NAMES = SERVICES | {"rabbitmq", "minio", "prometheus"}
 
 
 def test_status_gives_a_line_for_each_process(up):
@@ -32,7 +33,7 @@ def test_prometheus_scrapes_every_process(up):
         return {series["metric"]["instance"] for series in found["data"]["result"]}
 
     eventually(lambda: answering("up == 1") == NAMES, "every target to be scraped")
-    assert answering("cellwarden_messages_total") == {"api", "fitter-1", "fitter-2"}
+    assert answering("cellwarden_messages_total") == SERVICES
     eventually(lambda: answering('rabbitmq_queue_messages{queue="cellwarden.fitter"}'))
 
 
@@ -47,6 +48,7 @@ def test_only_the_chosen_ports_are_open_and_only_on_loopback(up):
 
 def test_secrets_are_on_no_command_line_and_in_no_log_or_file_that_others_can_read(up):
     secrets = [up.config.broker_password, up.config.blob_secret_key, up.config.owner_token]
+    secrets.append((up.home.path / "first-password").read_text().strip())
     logs = [log.read_text(errors="replace") for log in (up.home.path / "logs").iterdir()]
     commands = [" ".join(up.child(name).cmdline()) for name in NAMES]
     assert not any(secret in text for secret in secrets for text in [up.output, *logs, *commands])
@@ -74,8 +76,8 @@ def test_another_home_runs_beside_it_outlives_sigkill_and_runs_the_demo(up, tmp_
             assert second.started().url == first.url
             assert gone(orphans)
             assert second.process.wait() == 0
-    assert second.output.count("simulated-") == 3
-    assert second.output.count(" cell ") >= 3
+    assert "Model 1 (promoted)" in second.output
+    assert second.output.count("by simulated model 1") == 6
     with closing(sqlite3.connect(folder / "records" / "records.sqlite")) as records:
         states = dict(records.execute("SELECT id, state FROM measurement"))
     assert states[accepted] == "done"

@@ -9,30 +9,37 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from cellwarden import __version__
-from cellwarden.assay import Strict
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
 from cellwarden.platform.errors import OutageError
-from cellwarden_services.api.access import authenticate, enter_project
+from cellwarden_services.api.access import administer, authenticate, enter_project, own_facility
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import describe
-from cellwarden_services.api.records.measurements import ReusedKeyError
-from cellwarden_services.api.routes import files, health, measurements, projects
+from cellwarden_services.api.records.errors import ConflictError, NotFoundError, ThrottledError
+from cellwarden_services.api.routes import (
+    account,
+    exports,
+    files,
+    health,
+    measurements,
+    members,
+    models,
+    owners,
+    projects,
+    trainings,
+)
 
 _MAX_JSON_BYTES = 16 << 20
+_MAX_LOGIN_BYTES = 16 << 10
 _STATUSES = {
     ClientDisconnect: 400,
-    ReusedKeyError: 409,
+    NotFoundError: 404,
+    ConflictError: 409,
     InputError: 422,
     RequestValidationError: 422,
+    ThrottledError: 429,
     OutageError: 503,
 }
-
-
-class Problem(Strict):
-    """The body of every refusal."""
-
-    detail: str
 
 
 def create_app(facility: Facility) -> FastAPI:
@@ -50,27 +57,30 @@ def create_app(facility: Facility) -> FastAPI:
         app.add_exception_handler(kind, partial(_refuse, status))
 
     inside = APIRouter(prefix="/projects/{project_id}", dependencies=[Depends(enter_project)])
-    # The route enforces the upload limit itself, so that its refusal can state it.
+    # These routes enforce their limits themselves, so that a refusal can state them.
     inside.include_router(files.router, max_body_size=sys.maxsize)
-    inside.include_router(measurements.router)
+    for part in (projects, measurements, trainings, models, exports):
+        inside.include_router(part.router)
+    for part in (measurements, models, members):
+        inside.include_router(part.for_admins, dependencies=[Depends(administer)])
 
-    guarded = APIRouter(
-        prefix=rest.PREFIX,
-        dependencies=[Depends(authenticate)],
-        responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
-    )
-    guarded.include_router(projects.router)
+    guarded = APIRouter(dependencies=[Depends(authenticate)])
+    guarded.include_router(account.router)
+    guarded.include_router(owners.router, dependencies=[Depends(own_facility)])
     guarded.include_router(inside)
 
     @guarded.get("/openapi.json", include_in_schema=False)
     def describe_api() -> JSONResponse:
         return JSONResponse(app.openapi())
 
-    app.include_router(health.router)
-    app.include_router(guarded)
+    api = APIRouter(responses={"4XX": {"model": rest.Problem}, 503: {"model": rest.Problem}})
+    api.include_router(health.router)
+    api.include_router(account.for_anyone, max_body_size=_MAX_LOGIN_BYTES)
+    api.include_router(guarded)
+    app.include_router(api, prefix=rest.PREFIX)
     return app
 
 
 async def _refuse(status: int, _: Request, error: Exception) -> JSONResponse:
     detail = describe(error.errors()) if isinstance(error, RequestValidationError) else str(error)
-    return JSONResponse(Problem(detail=detail).model_dump(), status)
+    return JSONResponse(rest.Problem(detail=detail).model_dump(), status)

@@ -1,14 +1,26 @@
 """The parts that the routes and the worker loop share."""
 
+from cellwarden.learning.card import Card
+from cellwarden.learning.model import CARD
+from cellwarden.platform import events, rest, topology
 from cellwarden.platform.blobs import Blobs
-from cellwarden.platform.events import Event, MeasurementFailed, SpectrumFitted
-from cellwarden.platform.monitor import Checks
+from cellwarden.platform.monitor import OK, Checks, run_checks
+from cellwarden.platform.training import call_off
 from cellwarden.platform.worker import Worker
 from cellwarden_services.api.changes import Changes
 from cellwarden_services.api.dispatcher import Dispatcher
-from cellwarden_services.api.records import measurements
+from cellwarden_services.api.records import (
+    failures,
+    listing,
+    measurements,
+    models,
+    outbox,
+    trainings,
+)
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.settings import ApiSettings
+
+_RECENT = 10
 
 
 class Facility:
@@ -20,12 +32,50 @@ class Facility:
         self.blobs = Blobs(settings)
         self.changes = Changes()
         self.dispatcher = Dispatcher(self.database, settings)
-        self.stores: Checks = {"records": self.database.check, "blobs": self.blobs.check}
-        self.worker = Worker("api", self._record, settings, self.stores)
+        self._stores: Checks = {"records": self.database.check, "blobs": self.blobs.check}
+        self.worker = Worker(topology.API, self._record, settings, self._stores)
 
-    def _record(self, event: Event) -> None:
-        if isinstance(event, SpectrumFitted):
-            measurements.add_result(self.database, event)
-        elif isinstance(event, MeasurementFailed):
-            measurements.fail(self.database, event)
-        self.changes.announce(event.measurement_id)
+    def health(self) -> rest.Health:
+        checks = run_checks(self.worker.checks)
+        return rest.Health(accepting=all(checks[n] == OK for n in self._stores), checks=checks)
+
+    def overview(self, project_id: str) -> rest.Overview:
+        """The queues' own depths would tell of other projects' work, so the records give them."""
+        database = self.database
+        depths, workers = outbox.depths(database, project_id), self.dispatcher.workers
+
+        def latest(state: rest.State | None) -> tuple[rest.Row, ...]:
+            wanted = rest.Listing(state=state, limit=_RECENT)
+            return listing.page(database, project_id, wanted).items
+
+        unfinished = trainings.page(database, project_id, rest.Paging(), ("queued", "running"))
+        return rest.Overview(
+            health=self.health(),
+            queues=tuple(
+                rest.Queue(service=name, jobs=depths.get(name, 0), workers=workers.get(name))
+                for name in self.dispatcher.services
+            ),
+            instruments=tuple(listing.instruments(database, project_id)),
+            pending=listing.count(database, project_id, "pending"),
+            failed=listing.count(database, project_id, "failed"),
+            recent=latest(None),
+            failures=latest("failed"),
+            trainings=unfinished.items,
+        )
+
+    def _record(self, event: events.Event) -> None:
+        match event:
+            case events.SpectrumFitted():
+                measurements.add_result(self.database, event)
+                self.dispatcher.wake()
+            case events.SampleClassified():
+                measurements.add_verdict(self.database, event)
+            case events.TrainingProgressed():
+                if not trainings.note_progress(self.database, event):
+                    call_off(self.blobs, event.project_id, event.job_id)
+            case events.ModelTrained():
+                card = Card.model_validate_json(self.blobs.get(event.project_id, event.files[CARD]))
+                models.add(self.database, event, card)
+            case events.JobFailed():
+                failures.note(self.database, event)
+        self.changes.announce(event.subject_id)

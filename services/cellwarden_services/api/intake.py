@@ -1,39 +1,49 @@
 """What must hold before the API says yes to a measurement."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from cellwarden.assay import assays
+from cellwarden.assay import Assay, assays
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
+from cellwarden.platform.events import Json
+from cellwarden.platform.manifest import RawFile
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.records import measurements
 
 
 def accept(
-    here: Facility, project_id: str, retry_key: str, submission: rest.Submission
+    here: Facility, project_id: str, actor: str, retry_key: str, submission: rest.Submission
 ) -> rest.Measurement:
     """Return once the files, the manifest and the record are all stored."""
-    _check_options(submission)
-    for file in submission.manifest.files:
-        if here.blobs.size(project_id, file.sha256) != file.size_bytes:
-            raise InputError(f"no file was uploaded with the hash and size given for {file.name}")
+    check_options(submission.assay, submission.options)
+    check_uploaded(here, project_id, submission.manifest.files)
     manifest = here.blobs.put(project_id, submission.manifest.model_dump_json().encode())
-    measurement = measurements.accept(here.database, project_id, retry_key, submission, manifest)
+    kept = measurements.accept(here.database, project_id, actor, retry_key, submission, manifest)
     here.dispatcher.wake()
-    return measurement
+    return kept
 
 
-def _check_options(submission: rest.Submission) -> None:
-    assay = assays().get(submission.assay)
-    if assay is None:
+def assay_named(name: str) -> Assay[Any, Any]:
+    if name not in assays():
         raise InputError(f"the assay must be one of: {', '.join(assays())}")
+    return assays()[name]
+
+
+def check_options(assay: str, options: Json) -> None:
     try:
-        assay.options.model_validate(submission.options)
+        assay_named(assay).options.model_validate(options)
     except ValidationError as error:
         raise InputError(f"options.{describe(error.errors())}") from error
+
+
+def check_uploaded(here: Facility, project_id: str, files: Iterable[RawFile]) -> None:
+    for file in files:
+        if here.blobs.size(project_id, file.sha256) != file.size_bytes:
+            raise InputError(f"no file was uploaded with the hash and size given for {file.name}")
 
 
 def describe(problems: Sequence[ErrorDetails]) -> str:

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from cellwarden.assay import Strict
 from cellwarden.platform import rest
-from cellwarden.platform.client import http_client
+from cellwarden.platform.connection import http_client
 from cellwarden.platform.errors import SetupError
 from cellwarden_services.cli.local.home import Home
 from cellwarden_services.cli.local.roster import Entry, Roster

@@ -1,54 +1,88 @@
 """`cellwarden submit`: upload measurements, and perhaps wait for their results."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from cellwarden.assay import Assay, Refusal, Source, Strict
+from cellwarden import learning, report
+from cellwarden.assay import Assay, Refusal, Source, Strict, assays
 from cellwarden.errors import InputError
+from cellwarden.platform import rest
 from cellwarden.platform.client import Client
-from cellwarden.platform.rest import Measurement
 from cellwarden_services.cli.printer import Printer, progress
 
+Found = Sequence[tuple[Source, dict[str, str]] | Refusal]
+"""Measurements, each with the fields that its folder gives it."""
 
-def submit(
+
+def find(assay: Assay[Any, Any], paths: Sequence[Path]) -> Found:
+    found = (item for path in paths for item in assay.find(path))
+    return [item if isinstance(item, Refusal) else (item, {}) for item in found]
+
+
+def find_labelled(assay: Assay[Any, Any], folders: Sequence[Path], group_as: str) -> Found:
+    return [
+        item
+        if isinstance(item, Refusal)
+        else (item.source, {"label": item.label} | ({group_as: item.group} if item.group else {}))
+        for folder in folders
+        for item in learning.find_labelled(assay, folder)
+    ]
+
+
+def upload(
     client: Client,
     assay: Assay[Any, Any],
-    paths: Sequence[Path],
+    found: Found,
     options: Strict,
-    *,
+    printer: Printer,
+    fields: rest.Changes,
     name: str | None = None,
-    wait: bool = False,
-    as_json: bool = False,
-    label: Callable[[Source], str] = str,
+) -> Iterator[tuple[Source, rest.Measurement]]:
+    for item in progress(found, len(found), "Uploading"):
+        if isinstance(item, Refusal):
+            printer.refusal(item)
+            continue
+        source, own = item
+        try:
+            if any(len(text) > rest.MAX_NAME for text in own.values()):
+                raise InputError(f"a label or group may have at most {rest.MAX_NAME} characters")
+            details = rest.Details(**fields.model_dump(exclude={"instrument"}) | own)
+            yield (
+                source,
+                client.submit(assay.name, source, options, name, details, fields.instrument),
+            )
+        except InputError as error:
+            printer.refusal(Refusal(str(source), str(error)))
+
+
+def show_accepted(source: Source, measurement: rest.Measurement, *, as_json: bool) -> None:
+    line = json.dumps({"source": str(source), "id": measurement.id})
+    print(line if as_json else f"Accepted {str(source)!r} as {measurement.id}", flush=True)
+
+
+def show_outcome(
+    source: Source, measurement: rest.Measurement, printer: Printer, *, as_json: bool
 ) -> None:
-    """Print a line for each measurement under `paths`, in order, under the name `label` gives."""
-    printer = Printer(assay, as_json=as_json)
-
-    def upload() -> Iterator[tuple[str, Measurement]]:
-        found = [item for path in paths for item in assay.find(path)]
-        for item in progress(found, len(found), "Uploading"):
-            if isinstance(item, Refusal):
-                printer.refusal(item)
-                continue
-            try:
-                yield label(item), client.submit(assay.name, item, options, name)
-            except InputError as error:
-                printer.refusal(Refusal(label(item), str(error)))
-
-    if wait:
-        # Everything is uploaded first, so that no worker idles and Ctrl-C later loses nothing.
-        accepted = list(upload())
-        for source, pending in progress(accepted, len(accepted), "Waiting"):
-            measurement = client.wait(pending)
-            if measurement.failure:
-                printer.refusal(Refusal(source, measurement.failure.cause))
-            else:
-                result = assay.result.model_validate(measurement.results[-1].values)
-                printer.result(source, result, id=measurement.id)
+    """What the assay's own command prints, and with a verdict what `classify` does."""
+    latest = measurement.result
+    if measurement.failure or latest is None:
+        cause = measurement.failure.cause if measurement.failure else "it has no result"
+        printer.refusal(Refusal(str(source), cause))
+        return
+    assay = assays()[measurement.assay]
+    result = assay.result.model_validate(latest.values)
+    entry = report.Entry(source, result, (), latest.verdict)
+    if as_json:
+        own = latest.model_dump(include={"model_version", "no_verdict"}, exclude_none=True)
+        print(json.dumps(json.loads(entry.json_line()) | {"id": measurement.id} | own), flush=True)
     else:
-        for source, measurement in upload():
-            line = json.dumps({"source": source, "id": measurement.id})
-            print(line if as_json else f"Accepted {source!r} as {measurement.id}", flush=True)
-    printer.finish()
+        printer.summary(f"{source}: {verdict_of(latest)}", assay.summarise(result), entry.warnings)
+
+
+def verdict_of(result: rest.Result) -> str:
+    if result.verdict is None:
+        return result.no_verdict or "being classified"
+    kind = "simulated model" if result.verdict.simulated_model else "model"
+    return f"{result.verdict.summary().headline}, by {kind} {result.model_version}"

@@ -4,20 +4,16 @@ import shutil
 import signal
 import sys
 import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NoReturn
 
-from cellwarden.assay import assays
-from cellwarden.platform.client import Client
 from cellwarden.platform.errors import SetupError
+from cellwarden_services.cli.demo import run_demo
 from cellwarden_services.cli.local import programs, roster
 from cellwarden_services.cli.local.home import Config, Home
 from cellwarden_services.cli.local.install import install
 from cellwarden_services.cli.local.supervisor import Supervisor
-from cellwarden_services.cli.submit import submit
+from cellwarden_services.cli.local.welcome import welcome
 
-_DEMO_SAMPLES = 3
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -33,8 +29,9 @@ def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
                 print(f"Starting in {home.path} ...", file=sys.stderr, flush=True)
                 supervisor.wait_until_ready()
                 print(f"Cellwarden is ready at {config.url('api')}", flush=True)
+                print(welcome(home), flush=True)
                 if demo:
-                    _demo(home, config)
+                    run_demo(home, config)
                 if not then_exit:
                     print("Ctrl-C stops it.", file=sys.stderr, flush=True)
                 while not then_exit:
@@ -50,6 +47,7 @@ def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
 def _prepare(home: Home, fitters: int) -> tuple[Config, Supervisor]:
     roster.clear(home)
     kinds = {"api": "api"} | {f"fitter-{n + 1}": "fitter" for n in range(fitters)}
+    kinds |= {"trainer": "trainer", "inference": "inference"}
     config = home.configure([*programs.SERVER_PORTS, "api", *(f"{n}-monitor" for n in kinds)])
     prefix = install(programs.SERVERS)
     shutil.rmtree(home.scratch)
@@ -58,16 +56,6 @@ def _prepare(home: Home, fitters: int) -> tuple[Config, Supervisor]:
     targets = [program.role for program in servers + services]
     servers.append(programs.prometheus(home, config, prefix, targets))
     return config, Supervisor(home, servers, services)
-
-
-def _demo(home: Home, config: Config) -> None:
-    with Client(config.url("api"), config.owner_token, "demo") as client:
-        for assay in assays().values():
-            print(f"\nSimulated {assay.name} samples, through the broker:\n", flush=True)
-            with TemporaryDirectory(dir=home.scratch) as name:
-                folder, settings = Path(name), assay.simulation()
-                paths = [assay.simulate(folder, n, settings)[0] for n in range(_DEMO_SAMPLES)]
-                submit(client, assay, paths, assay.options(), wait=True, label=lambda s: s.name)
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -21,11 +21,11 @@ def fit(blobs: Blobs, event: Event) -> SpectrumFitted:
         analysis = assay.analyse(source, options)
         arrays = blobs.put(event.project_id, analysis.npz())
     return SpectrumFitted(
-        measurement_id=event.measurement_id,
-        attempt=event.attempt,
+        **event.address,
         manifest=event.manifest,
         parameters=options.model_dump(mode="json"),
         code_version=__version__,
+        protocol=assay.learning().protocol(analysis),
         values=analysis.result.model_dump(mode="json"),
         arrays=arrays,
     )

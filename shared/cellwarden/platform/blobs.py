@@ -100,15 +100,20 @@ class Blobs:
         if hasher.hexdigest() != digest:
             raise BlobError(f"the stored file {digest} is damaged")
 
+    def get(self, project_id: str, digest: str) -> bytes:
+        return b"".join(self.read(project_id, digest))
+
+    def save(self, project_id: str, digest: str, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as out:
+            out.writelines(self.read(project_id, digest))
+
     def restore(self, project_id: str, manifest_digest: str, folder: Path) -> Source:
         """Write a measurement's raw files under `folder`, as they came."""
-        manifest = Manifest.model_validate_json(b"".join(self.read(project_id, manifest_digest)))
-        source = manifest.source(folder)
-        for file, path in zip(manifest.files, source.files, strict=True):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as out:
-                out.writelines(self.read(project_id, file.sha256))
-        return source
+        manifest = Manifest.model_validate_json(self.get(project_id, manifest_digest))
+        for file in manifest.files:
+            self.save(project_id, file.sha256, folder / file.name)
+        return manifest.source(folder)
 
 
 def _key(project_id: str, digest: str) -> str:

@@ -40,7 +40,7 @@ class Delivery:
 
 
 class Bus:
-    """A connection for one thread, which publishes with confirms and takes one message at a time.
+    """A connection for one thread, which publishes with confirms and is sent one message at a time.
 
     pika sends heartbeats on a thread of its own, and its callbacks here only hand over, so that
     work of any length neither misses a heartbeat nor waits inside a callback.
@@ -83,6 +83,9 @@ class Bus:
         """How many messages in a queue no worker has taken."""
         return self._out.queue_declare(queue, passive=True).method.message_count or 0
 
+    def consumers(self, queue: str) -> int:
+        return self._out.queue_declare(queue, passive=True).method.consumer_count or 0
+
     def subscribe(self, queue: str) -> None:
         # A crash counts against every message in hand, so a poison message must be alone there.
         self._in.basic_qos(prefetch_count=1)
@@ -103,20 +106,23 @@ class Bus:
             raise BusError("the queue was deleted")
         return delivery
 
+    def take(self, queue: str, most: int) -> list[Delivery]:
+        """Messages that are waiting now, besides the one that the subscription brought."""
+        taken: list[Delivery] = []
+        while len(taken) < most:
+            method, properties, body = self._in.basic_get(queue)
+            if method is None or properties is None or body is None:
+                break
+            taken.append(_delivery(method.delivery_tag, properties, body))
+        return taken
+
     def acknowledge(self, delivery: Delivery) -> None:
         self._in.basic_ack(delivery.tag)
 
     def _on_message(
         self, _: object, method: Basic.Deliver, properties: pika.BasicProperties, body: bytes
     ) -> None:
-        def count(header: str) -> int:
-            value = (properties.headers or {}).get(header)
-            return max(value, 0) if isinstance(value, int) else 0
-
-        assert method.delivery_tag is not None
-        self._deliveries.put(
-            Delivery(method.delivery_tag, body, count("retries"), count("x-delivery-count"))
-        )
+        self._deliveries.put(_delivery(method.delivery_tag, properties, body))
 
     def _set_blocked(self, blocked: bool) -> None:
         self._blocked = blocked
@@ -142,6 +148,15 @@ class Bus:
                 raise BusError(f"the broker did not take a message for {key}: {answer}")
             return
         raise BusError(f"the broker did not confirm a message for {key}")
+
+
+def _delivery(tag: int | None, properties: pika.BasicProperties, body: bytes) -> Delivery:
+    def count(header: str) -> int:
+        value = (properties.headers or {}).get(header)
+        return max(value, 0) if isinstance(value, int) else 0
+
+    assert tag is not None
+    return Delivery(tag, body, count("retries"), count("x-delivery-count"))
 
 
 def stay_connected(settings: Settings, stop: Flag, work: Callable[[Bus], None]) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
-_measurement_id: ContextVar[str | None] = ContextVar("measurement_id", default=None)
+_subject_id: ContextVar[str | None] = ContextVar("subject_id", default=None)
 
 
 class _JsonFormatter(logging.Formatter):
@@ -21,7 +21,7 @@ class _JsonFormatter(logging.Formatter):
             "level": record.levelname.lower(),
             "service": self._service,
             "message": record.getMessage(),
-            "measurement_id": _measurement_id.get(),
+            "subject_id": _subject_id.get(),
             "traceback": self.formatException(record.exc_info) if record.exc_info else None,
         }
         return json.dumps({key: value for key, value in line.items() if value is not None})
@@ -39,10 +39,10 @@ def configure(service: str, level: str) -> None:
 
 
 @contextmanager
-def about(measurement_id: str) -> Iterator[None]:
-    """Mark the lines logged inside, so that a measurement can be followed across services."""
-    token = _measurement_id.set(measurement_id)
+def about(subject_id: str) -> Iterator[None]:
+    """Mark the lines logged inside, so that a measurement or a training can be followed."""
+    token = _subject_id.set(subject_id)
     try:
         yield
     finally:
-        _measurement_id.reset(token)
+        _subject_id.reset(token)

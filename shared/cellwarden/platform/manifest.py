@@ -1,11 +1,14 @@
 """The list of a measurement's raw files, from which any machine can rebuild it."""
 
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from cellwarden.assay import Source, Strict
+from cellwarden.errors import InputError
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", description="A SHA-256, in hexadecimal.")]
 Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
@@ -30,6 +33,20 @@ class RawFile(Strict):
     size_bytes: int = Field(ge=0)
 
 
+def entries(files: Sequence[RawFile]) -> set[str]:
+    """The names of some files and their folders, if those can all lie on one disk."""
+    names = {file.name for file in files}
+    folders = {str(folder) for name in names for folder in PurePosixPath(name).parents}
+    if len(names) < len(files) or names & folders:
+        raise InputError("each file needs a name of its own")
+    return names | folders
+
+
+def as_text(name: str) -> str:
+    """A file name may hold bytes that are not UTF-8, which JSON cannot carry."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 class Manifest(Strict):
     """A `Source` without a disk: its names are relative to the folder that holds `path`."""
 
@@ -40,13 +57,28 @@ class Manifest(Strict):
 
     @model_validator(mode="after")
     def _is_a_tree(self) -> Self:
-        names = {file.name for file in self.files}
-        folders = {str(folder) for name in names for folder in PurePosixPath(name).parents}
-        if len(names) < len(self.files) or names & folders:
-            raise ValueError("each file needs a name of its own")
-        if self.path not in names | folders:
+        if self.path not in entries(self.files):
             raise ValueError("the path must be one of the files, or a folder that holds some")
         return self
+
+    @classmethod
+    def of(cls, source: Source, store: Callable[[Path], tuple[str, int]]) -> Self:
+        """`store` gives a file's digest and size."""
+        # `abspath` removes ".." without following links, which keeps the names that readers see.
+        path, *files = (Path(os.path.abspath(p)) for p in (source.path, *source.files))  # noqa: PTH100
+        root = os.path.commonpath([p.parent for p in (path, *files)])
+
+        def relative(inside: Path) -> str:
+            return as_text(inside.relative_to(root).as_posix())
+
+        try:
+            raw = tuple(
+                RawFile(name=relative(file), sha256=digest, size_bytes=size)
+                for file, (digest, size) in zip(files, map(store, files), strict=True)
+            )
+            return cls(path=relative(path), files=raw, part=source.part)
+        except ValidationError as error:
+            raise InputError(f"its names cannot be stored ({error.errors()[0]['msg']})") from error
 
     def source(self, folder: Path) -> Source:
         """Where the measurement lies once its files are written under `folder`."""

@@ -1,6 +1,5 @@
 """The exchange and the queues. Every service declares all of them, so any may start first."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pika.adapters.thread_safe_connection import Channel
@@ -11,6 +10,10 @@ from cellwarden.platform.settings import Settings
 
 CRASH_LIMIT = 5
 """How often a message may be taken and never answered before a worker gives up on it."""
+API = "api"
+_ANSWERS = ("spectrum.fitted", "sample.classified", "training.progressed", "model.trained")
+_LONG_WORK: dict[str, dict[str, str | int]] = {"trainer": {"x-consumer-timeout": 30 * 86_400_000}}
+"""After 30 minutes, or this many ms, the broker takes back a message that has no answer."""
 
 
 @dataclass(frozen=True)
@@ -45,24 +48,24 @@ def declare(channel: Channel, settings: Settings) -> None:
         channel.queue_declare(name, durable=True, arguments={"x-queue-type": "quorum", **arguments})
 
     channel.exchange_declare(settings.namespace, "topic", durable=True)
-    subscriptions = list(_subscriptions())
-    for service in dict.fromkeys(service for service, _ in subscriptions):
+    subscribers = workers() | dict.fromkeys([*_ANSWERS, "job.failed"], API)
+    for service in dict.fromkeys(subscribers.values()):
         inbox = Inbox(settings, service)
         # With a limit, looking at dead letters would in the end delete them.
         quorum(inbox.dead, {"x-delivery-limit": -1})
         # The broker's own limit acts only on a message that kills a worker before it is read.
-        quorum(inbox.work, {"x-delivery-limit": 4 * CRASH_LIMIT, **_dead_letter_to(inbox.dead)})
+        limits = {"x-delivery-limit": 4 * CRASH_LIMIT, **_LONG_WORK.get(service, {})}
+        quorum(inbox.work, limits | _dead_letter_to(inbox.dead))
         for name, delay_ms in inbox.delays:
             quorum(name, {"x-message-ttl": delay_ms, **_dead_letter_to(inbox.work)})
-    for service, topic in subscriptions:
+    for topic, service in subscribers.items():
         channel.queue_bind(Inbox(settings, service).work, settings.namespace, topic)
 
 
-def _subscriptions() -> Iterator[tuple[str, str]]:
-    yield "api", "spectrum.fitted"
-    yield "api", "measurement.failed"
-    for assay in assays().values():
-        yield assay.worker, MeasurementAcquired.topic_of(assay.name)
+def workers() -> dict[str, str]:
+    """The service that takes each topic of jobs."""
+    analysts = {MeasurementAcquired.topic_of(name): a.worker for name, a in assays().items()}
+    return analysts | {"classification.requested": "inference", "training.requested": "trainer"}
 
 
 def _dead_letter_to(queue: str) -> dict[str, str | int]:

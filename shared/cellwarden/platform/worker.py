@@ -3,8 +3,9 @@
 import logging
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import lru_cache
 from threading import Event as Flag
 
@@ -36,14 +37,29 @@ and `OutageError` when a server is away.
 """
 
 
-class Worker:
-    """Takes a service's events one at a time, and lets go of each once its answer is confirmed."""
+@dataclass(frozen=True)
+class Batched:
+    """A handler that is given whatever is waiting, up to `size` events, and answers each.
 
-    def __init__(self, service: str, handler: Handler, settings: Settings, checks: Checks) -> None:
+    If it raises, the events are given to it again one at a time.
+    """
+
+    handle: Callable[[Sequence[Event]], Sequence[Event | None]]
+    size: int
+
+
+class Worker:
+    """Takes a service's events, and lets go of each once its answer is confirmed."""
+
+    def __init__(
+        self, service: str, handler: Handler | Batched, settings: Settings, checks: Checks
+    ) -> None:
         self.stop = Flag()
         """Set it to end `run` after the event in hand."""
         self.checks: Checks = {"broker": self._check_broker, **checks}
-        self._handler = handler
+        self._handler = (
+            handler if isinstance(handler, Batched) else Batched(lambda one: [handler(*one)], 1)
+        )
         self._settings = settings
         self._inbox = Inbox(settings, service)
         self._bus: Bus | None = None
@@ -84,13 +100,31 @@ class Worker:
         bus.subscribe(self._inbox.work)
         self._bus = bus
         while not self.stop.is_set():
-            if delivery := bus.receive():
-                self._settle(bus, delivery)
+            if first := bus.receive():
+                # A message that was in hand at a crash goes alone, so only the culprit is blamed.
+                room = 0 if first.crashes else self._handler.size - 1
+                deliveries = [first, *bus.take(self._inbox.work, room)]
+                if not self._settle_together(bus, deliveries):
+                    for delivery in deliveries:
+                        self._settle(bus, delivery)
                 if self.stop.is_set():
                     # The acknowledgement would bring the next message, and leaving that one
                     # unanswered would count against it.
                     bus.unsubscribe()
-                bus.acknowledge(delivery)
+                for delivery in deliveries:
+                    bus.acknowledge(delivery)
+
+    def _settle_together(self, bus: Bus, deliveries: Sequence[Delivery]) -> bool:
+        if len(deliveries) == 1 or any(delivery.crashes for delivery in deliveries):
+            return False
+        try:
+            answers = self._run([events.parse(delivery.body) for delivery in deliveries])
+        except Exception as error:  # noqa: BLE001 - the event at fault raises it again, alone
+            log.warning("taking a batch apart after %s", type(error).__name__)
+            return False
+        for answer in filter(None, answers):
+            bus.publish(answer)
+        return True
 
     def _settle(self, bus: Bus, delivery: Delivery) -> None:
         try:
@@ -98,7 +132,7 @@ class Worker:
         except ValidationError as error:
             self._bury(bus, delivery, None, f"unreadable event: {error.errors()[0]['msg']}")
             return
-        with logs.about(event.measurement_id):
+        with logs.about(event.subject_id):
             if delivery.crashes >= CRASH_LIMIT:
                 cause = f"the {self._inbox.service} stopped {CRASH_LIMIT} times while working on it"
                 self._bury(bus, delivery, event, cause)
@@ -120,17 +154,22 @@ class Worker:
                     bus.publish(answer)
 
     def _handle(self, body: bytes) -> Event | None:
-        event, start = events.parse(body), time.perf_counter()
+        event = events.parse(body)
         try:
-            with _SECONDS.time():
-                answer = self._handler(event)
+            (answer,) = self._run([event])
         except InputError as error:
             _REFUSED.inc()
             log.info("refused: %s", error)
             return event.failure(str(error), bad_input=True)
-        _HANDLED.inc()
-        log.info("handled %s in %.3f s", event.kind, time.perf_counter() - start)
         return answer
+
+    def _run(self, batch: Sequence[Event]) -> Sequence[Event | None]:
+        start = time.perf_counter()
+        with _SECONDS.time():
+            answers = self._handler.handle(batch)
+        _HANDLED.inc(len(batch))
+        log.info("handled %d %s in %.3f s", len(batch), batch[0].kind, time.perf_counter() - start)
+        return answers
 
     def _retry(self, bus: Bus, delivery: Delivery, cause: str) -> None:
         queue, delay_ms = self._inbox.delays[: delivery.retries + 1][-1]

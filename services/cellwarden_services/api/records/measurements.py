@@ -1,122 +1,176 @@
-"""A measurement's life: accepted, then done or failed, and perhaps tried again."""
+"""A measurement's life: accepted, analysed, classified, and perhaps processed again."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
 
-from cellwarden.platform import rest
-from cellwarden.platform.events import MeasurementFailed, SpectrumFitted
+from cellwarden.platform import events, rest
+from cellwarden_services.api.records import audit, common, listing, models, outbox, search
 from cellwarden_services.api.records.database import Database
-from cellwarden_services.api.records.tables import Measurement, Result, Sample
+from cellwarden_services.api.records.tables import Job, Measurement, Result, new_id
 
-
-class ReusedKeyError(ValueError):
-    """A retry key came with a submission other than the one that it first came with."""
+_ANALYSIS = ("manifest_sha256", "parameters", "code_version", "protocol", "values", "arrays_sha256")
 
 
 def accept(
     database: Database,
     project_id: str,
+    actor: str,
     retry_key: str,
     submission: rest.Submission,
     manifest_sha256: str,
 ) -> rest.Measurement:
     """Store a submission, unless its retry key shows that it is stored already."""
     new = Measurement(
+        id=new_id(),
         project_id=project_id,
-        sample=Sample(project_id=project_id, name=submission.sample_name),
         retry_key=retry_key,
+        fingerprint=common.fingerprint(submission),
+        **submission.sample.model_dump(),
+        folded_name=common.fold(submission.sample.name),
+        instrument=submission.instrument,
         assay=submission.assay,
         manifest=submission.manifest.model_dump(mode="json"),
         manifest_sha256=manifest_sha256,
         options=submission.options,
-        results=[],
     )
+    details = submission.sample.model_dump(exclude={"name"}, exclude_none=True)
     with suppress(IntegrityError), database.transaction() as session:
+        _analyse(session, new)
         session.add(new)
+        detail = "; ".join(f"{field}: {value}" for field, value in details.items())
+        audit.note(session, project_id, actor, "submitted", new, detail)
+        search.index(session, project_id, new.id, new.folded_name)
         session.flush()
-        return _view(new)
+        return common.view(rest.Measurement, new)
     with database.transaction() as session:
-        same_key = select(Measurement).filter_by(project_id=project_id, retry_key=retry_key)
-        first = session.scalars(same_key).one()
-        kept = (first.assay, first.sample.name, first.manifest_sha256, first.options)
-        if kept != (submission.assay, submission.sample_name, manifest_sha256, submission.options):
-            raise ReusedKeyError("this Idempotency-Key was used for a different measurement")
-        return _view(first)
+        first = common.repeated(session, Measurement, project_id, retry_key, submission)
+        return common.view(rest.Measurement, first)
 
 
-def find(database: Database, project_id: str, measurement_id: str) -> rest.Measurement | None:
+def add_result(database: Database, event: events.SpectrumFitted) -> None:
     with database.transaction() as session:
-        wanted = select(Measurement).filter_by(project_id=project_id, id=measurement_id)
-        measurement = session.scalar(wanted)
-        return _view(measurement) if measurement else None
+        if measurement := _answered(session, event):
+            analysis = Result(
+                manifest_sha256=event.manifest,
+                parameters=event.parameters,
+                code_version=event.code_version,
+                protocol=event.protocol,
+                values=event.values,
+                arrays_sha256=event.arrays,
+            )
+            _classify(session, measurement, analysis)
 
 
-def page(
-    database: Database, project_id: str, state: rest.State | None, before: str | None, limit: int
-) -> list[rest.Measurement]:
-    """A project's measurements, newest first."""
-    query = select(Measurement).filter_by(project_id=project_id)
-    if state is not None:
-        query = query.filter_by(state=state)
-    if before is not None:
-        query = query.where(Measurement.id < before)
+def add_verdict(database: Database, event: events.SampleClassified) -> None:
     with database.transaction() as session:
-        found = session.scalars(query.order_by(Measurement.id.desc()).limit(limit))
-        return [_view(measurement) for measurement in found]
+        if (measurement := _answered(session, event)) and measurement.result:
+            measurement.state, measurement.failure = "done", None
+            measurement.result.verdict = event.model_dump(mode="json")["verdict"]
+            measurement.result.no_verdict = event.no_verdict and events.storable(event.no_verdict)
 
 
-def add_result(database: Database, event: SpectrumFitted) -> None:
-    """Keep the first result to arrive, even one that comes after its attempt was given up."""
-    finish = (
-        update(Measurement)
-        .where(Measurement.id == event.measurement_id, Measurement.state != "done")
-        .values(state="done", failure=None)
-        .returning(Measurement.id)
+def fail(session: Session, event: events.JobFailed, failure: rest.Failure) -> None:
+    if measurement := _waiting_for(session, event):
+        measurement.state, measurement.failure = "failed", failure.model_dump()
+        if (result := measurement.result) and not (result.verdict or result.no_verdict):
+            result.no_verdict = failure.cause
+
+
+def retry(database: Database, project_id: str, actor: str, measurement_id: str) -> None:
+    """Start the step that failed again. A measurement that has not failed is left as it is."""
+    with database.transaction() as session:
+        for measurement in _claim(session, project_id, [measurement_id], _is("failed")):
+            classifying = session.get_one(Job, measurement.job_id).service == "inference"
+            _restart(session, measurement, reanalyse=not classifying)
+            audit.note(session, project_id, actor, "retried", measurement)
+
+
+def reprocess(
+    database: Database, project_id: str, actor: str, retry_key: str, wanted: rest.Reprocessing
+) -> list[str]:
+    """Add a result to each measurement that is not busy, and give the ids of those."""
+    ids, options = wanted.ids, wanted.options
+    reanalyse = wanted.reanalyse or options is not None
+    fresh = ~_is("pending") & Measurement.reprocess_key.is_distinct_from(retry_key)
+    with database.transaction() as session:
+        for measurement in _claim(session, project_id, ids, fresh):
+            measurement.reprocess_key = retry_key
+            if options is not None:
+                measurement.options = options
+            _restart(session, measurement, reanalyse=reanalyse)
+            detail = "from the raw files" if reanalyse else "with the promoted model"
+            audit.note(session, project_id, actor, "reprocessed", measurement, detail)
+        return [m.id for m in listing.by_id(session, ids) if m.reprocess_key == retry_key]
+
+
+def _is(state: rest.State) -> ColumnElement[bool]:
+    return Measurement.state == state
+
+
+def _claim(
+    session: Session, project_id: str, ids: Sequence[str], ready: ColumnElement[bool]
+) -> list[Measurement]:
+    """Mark those that are ready as pending. Of two callers, only one gets each."""
+    claim = update(Measurement).where(Measurement.id.in_(ids), ready)
+    claimed = set(session.scalars(claim.values(state="pending").returning(Measurement.id)))
+    return [m for m in listing.load(session, project_id, ids) if m.id in claimed]
+
+
+def _answered(session: Session, event: events.Event) -> Measurement | None:
+    first = outbox.close(session, event.job_id, "answered")
+    return _waiting_for(session, event) if first else None
+
+
+def _waiting_for(session: Session, event: events.Event) -> Measurement | None:
+    current = select(Measurement).filter_by(id=event.subject_id, job_id=event.job_id)
+    return session.scalar(current.with_for_update())
+
+
+def _restart(session: Session, measurement: Measurement, *, reanalyse: bool) -> None:
+    if reanalyse or measurement.result is None:
+        _analyse(session, measurement)
+    else:
+        analysis = {name: getattr(measurement.result, name) for name in _ANALYSIS}
+        _classify(session, measurement, Result(**analysis))
+
+
+def _analyse(session: Session, measurement: Measurement) -> None:
+    job = events.MeasurementAcquired(
+        **_next_job(measurement),
+        assay=measurement.assay,
+        manifest=measurement.manifest_sha256,
+        options=measurement.options,
     )
-    with database.transaction() as session:
-        # The update locks the row, so of two copies of an event only one gets past it.
-        if session.scalar(finish):
-            session.add(
-                Result(
-                    measurement_id=event.measurement_id,
-                    attempt=event.attempt,
-                    manifest_sha256=event.manifest,
-                    parameters=event.parameters,
-                    code_version=event.code_version,
-                    values=event.values,
-                    arrays_sha256=event.arrays,
-                )
-            )
+    outbox.add(session, job)
 
 
-def fail(database: Database, event: MeasurementFailed) -> None:
-    """Note a failure, unless a result or a later attempt has made it old news."""
-    failure = rest.Failure(cause=event.cause, bad_input=event.bad_input)
-    with database.transaction() as session:
-        session.execute(
-            update(Measurement)
-            .filter_by(id=event.measurement_id, attempt=event.attempt, state="pending")
-            .values(state="failed", failure=failure.model_dump())
+def _classify(session: Session, measurement: Measurement, result: Result) -> None:
+    """Add a result, and ask the model that is promoted now for its verdict."""
+    model = models.serving(session, measurement.project_id, measurement.assay, result.protocol)
+    address = _next_job(measurement)
+    result.id, result.measurement_id = new_id(), measurement.id
+    measurement.result_id = result.id
+    if model is None:
+        result.no_verdict, measurement.state = rest.NO_MODEL, "done"
+    else:
+        result.model_version = model.version
+        job = events.ClassificationRequested(
+            **address,
+            assay=measurement.assay,
+            model=model.files,
+            values=result.values,
+            arrays=result.arrays_sha256,
         )
+        outbox.add(session, job)
+    session.add(result)
 
 
-def retry(database: Database, project_id: str, measurement_id: str) -> None:
-    """Start a new attempt at a measurement, if it has failed."""
-    with database.transaction() as session:
-        session.execute(
-            update(Measurement)
-            .filter_by(project_id=project_id, id=measurement_id, state="failed")
-            .values(
-                state="pending",
-                failure=None,
-                attempt=Measurement.attempt + 1,
-                published_at=None,
-                publications=0,
-            )
-        )
-
-
-def _view(measurement: Measurement) -> rest.Measurement:
-    return rest.Measurement.model_validate(measurement, from_attributes=True)
+def _next_job(measurement: Measurement) -> events.Address:
+    measurement.job_id, measurement.state, measurement.failure = new_id(), "pending", None
+    return events.Address(
+        job_id=measurement.job_id, subject_id=measurement.id, project_id=measurement.project_id
+    )

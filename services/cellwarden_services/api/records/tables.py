@@ -3,9 +3,11 @@
 import secrets
 import time
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     DateTime,
     Dialect,
     ForeignKey,
@@ -17,16 +19,22 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from cellwarden.platform.events import Json
+from cellwarden.platform import rest
+
+Json = dict[str, Any]
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-def _new_id() -> str:
+def new_id() -> str:
     """Ids sort by age, which lets a listing page through them."""
     return f"{time.time_ns():016x}{secrets.token_hex(8)}"
+
+
+def first_id_at(time_s: float) -> str:
+    return f"{min(max(int(time_s) * 10**9, 0), 2**64 - 1):016x}{0:016x}"
 
 
 class _UtcDateTime(TypeDecorator[datetime]):
@@ -41,7 +49,7 @@ class _UtcDateTime(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
-class Record(DeclarativeBase):
+class Table(DeclarativeBase):
     # SQLite can alter only constraints that have names.
     metadata = MetaData(
         naming_convention={
@@ -51,10 +59,24 @@ class Record(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_N_name)s",
         }
     )
-    type_annotation_map = {str: Text, datetime: _UtcDateTime, Json: JSON}  # noqa: RUF012
+    type_annotation_map = {  # noqa: RUF012
+        str: Text,
+        datetime: _UtcDateTime,
+        Json: JSON(none_as_null=True),
+    }
 
-    id: Mapped[str] = mapped_column(primary_key=True, default=_new_id)
-    created_at: Mapped[datetime] = mapped_column(default=now)
+
+class Record(Table):
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id, sort_order=-2)
+    created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-2)
+
+
+class ProjectRecord(Record):
+    __abstract__ = True
+
+    project_id: Mapped[str] = mapped_column(ForeignKey("project.id"), sort_order=-1)
 
 
 class Project(Record):
@@ -63,57 +85,209 @@ class Project(Record):
     name: Mapped[str] = mapped_column(unique=True)
 
 
+class User(Record):
+    __tablename__ = "account"
+
+    name: Mapped[str]
+    folded_name: Mapped[str] = mapped_column(unique=True)
+    password_hash: Mapped[str]
+    owner: Mapped[bool] = mapped_column(default=False)
+
+
+class Member(ProjectRecord):
+    __tablename__ = "member"
+    __table_args__ = (UniqueConstraint("user_id", "project_id"),)
+
+    user_id: Mapped[str] = mapped_column(ForeignKey("account.id"))
+    role: Mapped[rest.Role] = mapped_column(Text)
+
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
+
+    @property
+    def name(self) -> str:
+        return self.user.name
+
+
+class Login(Record):
+    """A browser's session."""
+
+    __tablename__ = "login"
+
+    sha256: Mapped[str] = mapped_column(unique=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("account.id"))
+
+
+class Guess(Record):
+    """A recent try at a password that has not proved right."""
+
+    __tablename__ = "guess"
+
+    folded_name: Mapped[str] = mapped_column(index=True)
+    address: Mapped[str] = mapped_column(index=True)
+
+
 class Token(Record):
     __tablename__ = "token"
 
     sha256: Mapped[str] = mapped_column(unique=True)
+    name: Mapped[str]
     project_id: Mapped[str | None] = mapped_column(ForeignKey("project.id"))
     """None for an owner, who may enter every project."""
+    role: Mapped[rest.Role] = mapped_column(Text)
+    created_by: Mapped[str]
+    revoked_at: Mapped[datetime | None]
 
 
-class Sample(Record):
-    __tablename__ = "sample"
+class AuditEntry(Record):
+    """Triggers refuse to change or remove one."""
 
-    project_id: Mapped[str] = mapped_column(ForeignKey("project.id"))
-    name: Mapped[str]
-    """Not unique: instruments give many different samples the name "data"."""
+    __tablename__ = "audit"
+    __table_args__ = (Index(None, "project_id", "id"), Index(None, "subject_id", "id"))
+
+    project_id: Mapped[str | None] = mapped_column(ForeignKey("project.id"))
+    """None for what concerns the whole facility."""
+    actor: Mapped[str]
+    action: Mapped[str]
+    subject: Mapped[str]
+    subject_id: Mapped[str]
+    detail: Mapped[str]
+
+
+class Job(ProjectRecord):
+    """The outbox: an event that the broker should hold until it has an answer."""
+
+    __tablename__ = "job"
+    __table_args__ = (Index(None, "state", "service", "published_at", "id"),)
+
+    service: Mapped[str]
+    event: Mapped[str | None]
+    """Dropped once it has an answer."""
+    state: Mapped[str] = mapped_column(default="open")
+    """Then "answered", "failed" or "cancelled"."""
+    published_at: Mapped[datetime | None]
+    """When the broker last confirmed it; None while it waits to be published."""
+    alive_until: Mapped[datetime | None]
+    """Until when it is known to be with the broker or a worker."""
+    publications: Mapped[int] = mapped_column(default=0)
 
 
 class Result(Record):
+    """Only its verdict is written later, and only once."""
+
     __tablename__ = "result"
-    __table_args__ = (UniqueConstraint("measurement_id", "attempt"),)
+    __table_args__ = (Index(None, "measurement_id", "id"),)
 
     measurement_id: Mapped[str] = mapped_column(ForeignKey("measurement.id"))
-    attempt: Mapped[int]
     manifest_sha256: Mapped[str]
     parameters: Mapped[Json]
     code_version: Mapped[str]
+    protocol: Mapped[str]
     values: Mapped[Json] = mapped_column("result_values")
     arrays_sha256: Mapped[str]
+    model_version: Mapped[int | None]
+    verdict: Mapped[Json | None]
+    no_verdict: Mapped[str | None]
 
 
-class Measurement(Record):
+class Measurement(ProjectRecord):
+    """With its sample's fields: one table lets each filter of a listing have an ordered index."""
+
     __tablename__ = "measurement"
     __table_args__ = (
         UniqueConstraint("project_id", "retry_key"),
-        Index(None, "project_id", "id"),
-        Index(None, "state", "assay", "published_at"),
+        Index(None, "project_id", "deleted", "id"),
+        *(
+            Index(None, "project_id", "deleted", column, "id")
+            for column in ("assay", "label", "instrument", "state", "folded_name")
+        ),
     )
 
-    project_id: Mapped[str] = mapped_column(ForeignKey("project.id"))
-    sample_id: Mapped[str] = mapped_column(ForeignKey("sample.id"))
     retry_key: Mapped[str]
+    fingerprint: Mapped[str]
+    """Of the submission, to tell a retry from a reused key."""
+    name: Mapped[str]
+    """Not unique: instruments give many different samples the name "data"."""
+    folded_name: Mapped[str]
+    label: Mapped[str | None]
+    donor: Mapped[str | None]
+    flask: Mapped[str | None]
+    passage: Mapped[str | None]
+    medium: Mapped[str | None]
+    instrument: Mapped[str | None]
     assay: Mapped[str]
-    manifest: Mapped[Json]
+    manifest: Mapped[Json] = mapped_column(deferred=True)
     manifest_sha256: Mapped[str]
     options: Mapped[Json]
+    deleted: Mapped[bool] = mapped_column(default=False)
     state: Mapped[str] = mapped_column(default="pending")
-    failure: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))
-    attempt: Mapped[int] = mapped_column(default=1)
-    published_at: Mapped[datetime | None]
-    """When the broker last confirmed it; None while it waits to be published."""
-    publications: Mapped[int] = mapped_column(default=0)
-    """How often this attempt was published."""
+    failure: Mapped[Json | None]
+    job_id: Mapped[str]
+    """Its latest job. News of any other is ignored."""
+    result_id: Mapped[str | None]
+    reprocess_key: Mapped[str | None]
 
-    sample: Mapped[Sample] = relationship(lazy="joined", innerjoin=True)
-    results: Mapped[list[Result]] = relationship(lazy="selectin", order_by=Result.id)
+    result: Mapped[Result | None] = relationship(
+        primaryjoin="foreign(Measurement.result_id) == Result.id", lazy="selectin", viewonly=True
+    )
+    results: Mapped[list[Result]] = relationship(order_by=Result.id, viewonly=True)
+
+    @property
+    def sample(self) -> dict[str, str | None]:
+        return {field: getattr(self, field) for field in rest.Sample.model_fields}
+
+
+class Gram(Table):
+    """The index for searching names; `search.py` explains it."""
+
+    __tablename__ = "gram"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    key: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    measurement_id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Training(ProjectRecord):
+    """Has the same id as its job."""
+
+    __tablename__ = "training"
+    __table_args__ = (UniqueConstraint("project_id", "retry_key"), Index(None, "project_id", "id"))
+
+    retry_key: Mapped[str]
+    fingerprint: Mapped[str]
+    assay: Mapped[str]
+    protocol: Mapped[str]
+    group_by: Mapped[str | None]
+    settings: Mapped[Json]
+    data_sha256: Mapped[str]
+    sample_count: Mapped[int]
+    started_by: Mapped[str]
+    state: Mapped[str] = mapped_column(default="queued")
+    share: Mapped[float] = mapped_column(default=0.0)
+    step: Mapped[str] = mapped_column(default="")
+    failure: Mapped[Json | None]
+    model_version: Mapped[int | None]
+
+    @property
+    def name(self) -> str:
+        return f"a training on {self.sample_count} samples"
+
+
+class Model(ProjectRecord):
+    __tablename__ = "model"
+    __table_args__ = (UniqueConstraint("project_id", "version"),)
+
+    version: Mapped[int]
+    training_id: Mapped[str] = mapped_column(ForeignKey("training.id"), unique=True)
+    assay: Mapped[str]
+    protocol: Mapped[str]
+    group_by: Mapped[str | None]
+    card: Mapped[Json] = mapped_column(deferred=True)
+    files: Mapped[Json]
+    logs: Mapped[Json]
+    data_sha256: Mapped[str]
+    promoted_at: Mapped[datetime | None]
+    """Of the models for one assay and protocol, the one promoted last serves."""
+
+    @property
+    def name(self) -> str:
+        return f"model {self.version}"

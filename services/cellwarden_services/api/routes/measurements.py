@@ -3,45 +3,79 @@
 import asyncio
 import time
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Annotated
 
-from fastapi import APIRouter, Header, HTTPException, Query
+from fastapi import APIRouter, Query
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
 from cellwarden.platform import rest
-from cellwarden_services.api import intake
-from cellwarden_services.api.access import Here, InProject
-from cellwarden_services.api.records import measurements
+from cellwarden_services.api import downloads, intake, uploads
+from cellwarden_services.api.access import Here, InProject, Who, require
+from cellwarden_services.api.records import listing, measurements, samples
+from cellwarden_services.api.routes.parameters import RetryKey
 
-router = APIRouter(prefix="/measurements", tags=["measurements"])
+router = APIRouter(tags=["measurements"])
+for_admins = APIRouter(tags=["measurements"])
 _RECHECK_S = 0.5
 """Another API process may be the one that hears of a result."""
 
 
-@router.post("", status_code=202)
+@router.post("/measurements", status_code=202)
 def submit_measurement(
-    here: Here,
-    project: InProject,
-    submission: rest.Submission,
-    idempotency_key: Annotated[rest.Name, Header(description="The same on every retry.")],
+    here: Here, who: Who, project: InProject, submission: rest.Submission, key: RetryKey
 ) -> rest.Measurement:
     """Accept a measurement whose files are uploaded. Once accepted, it is kept."""
-    return intake.accept(here, project.id, idempotency_key, submission)
+    return intake.accept(here, project.id, who.name, key, submission)
 
 
-@router.get("")
+@router.post("/uploads", status_code=202)
+def submit_files(
+    here: Here, who: Who, project: InProject, upload: rest.Upload, key: RetryKey
+) -> rest.UploadReport:
+    """Find the measurements among uploaded files, and accept each."""
+    return uploads.accept(here, project.id, who.name, key, upload)
+
+
+@router.get("/measurements")
 def list_measurements(
-    here: Here,
-    project: InProject,
-    state: rest.State | None = None,
-    before: Annotated[rest.Id | None, Query(description="The last id of the last page.")] = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> list[rest.Measurement]:
-    """List measurements, newest first."""
-    return measurements.page(here.database, project.id, state, before, limit)
+    here: Here, project: InProject, wanted: Annotated[rest.Listing, Query()]
+) -> rest.Page[rest.Row]:
+    """List measurements with their latest results, newest first."""
+    require(project, "admin" if wanted.deleted else "viewer")
+    return listing.page(here.database, project.id, wanted)
 
 
-@router.get("/{measurement_id}")
+@router.get("/results")
+def compare_measurements(
+    here: Here, project: InProject, ids: Annotated[rest.Ids, Query(alias="id")]
+) -> list[rest.Row]:
+    """Give some measurements with their latest results, in the order asked for."""
+    return listing.rows(here.database, project.id, ids)
+
+
+@router.patch("/measurements")
+def edit_samples(here: Here, who: Who, project: InProject, edit: rest.Edit) -> rest.Changed:
+    """Set the label and other fields of many samples: of all of them, or of none."""
+    edits = dict.fromkeys(edit.ids, edit.changes)
+    return rest.Changed(ids=tuple(samples.edit(here.database, project.id, who.name, edits)))
+
+
+@router.post("/measurements/reprocess", status_code=202)
+def reprocess(
+    here: Here, who: Who, project: InProject, wanted: rest.Reprocessing, key: RetryKey
+) -> rest.Changed:
+    """Add a result with the model that is promoted now. Pending measurements are left out."""
+    if wanted.options is not None:
+        for assay in {row.assay for row in listing.rows(here.database, project.id, wanted.ids)}:
+            intake.check_options(assay, wanted.options)
+    started = measurements.reprocess(here.database, project.id, who.name, key, wanted)
+    here.dispatcher.wake()
+    return rest.Changed(ids=tuple(started))
+
+
+@router.get("/measurements/{measurement_id}")
 async def get_measurement(
     here: Here,
     project: InProject,
@@ -53,7 +87,7 @@ async def get_measurement(
     with here.changes.watch(measurement_id) as changed:
         while True:
             changed.clear()
-            found = await run_in_threadpool(_find, here, project, measurement_id)
+            found = await run_in_threadpool(listing.find, here.database, project.id, measurement_id)
             left_s = deadline - time.monotonic()
             if found.state != "pending" or left_s <= 0 or here.worker.stop.is_set():
                 return found
@@ -61,15 +95,38 @@ async def get_measurement(
                 await asyncio.wait_for(changed.wait(), min(left_s, _RECHECK_S))
 
 
-@router.post("/{measurement_id}/retry", status_code=202)
-def retry_measurement(here: Here, project: InProject, measurement_id: rest.Id) -> rest.Measurement:
+@router.get("/measurements/{measurement_id}/raw", **downloads.ROUTE)
+def download_raw(here: Here, project: InProject, measurement_id: rest.Id) -> StreamingResponse:
+    """Fetch the files as they came: the file itself, or a zip if there are several."""
+    measurement = listing.find(here.database, project.id, measurement_id)
+    first, *others = files = measurement.manifest.files
+    if others:
+        digests = {file.name: file.sha256 for file in files}
+        return downloads.archive(here.blobs, project.id, digests, measurement.sample.name)
+    here.blobs.check()
+    content = here.blobs.read(project.id, first.sha256)
+    return downloads.attachment(content, PurePosixPath(first.name).name, first.size_bytes)
+
+
+@router.post("/measurements/{measurement_id}/retry", status_code=202)
+def retry_measurement(
+    here: Here, who: Who, project: InProject, measurement_id: rest.Id
+) -> rest.Measurement:
     """Try a failed measurement again. Any other is left as it is."""
-    measurements.retry(here.database, project.id, measurement_id)
+    measurements.retry(here.database, project.id, who.name, measurement_id)
     here.dispatcher.wake()
-    return _find(here, project, measurement_id)
+    return listing.find(here.database, project.id, measurement_id)
 
 
-def _find(here: Here, project: rest.Project, measurement_id: str) -> rest.Measurement:
-    if found := measurements.find(here.database, project.id, measurement_id):
-        return found
-    raise HTTPException(404, "there is no such measurement")
+@for_admins.post("/measurements/delete")
+def delete(here: Here, who: Who, project: InProject, chosen: rest.Selection) -> rest.Changed:
+    """Hide samples from listings, exports and trainings. Nothing is erased."""
+    ids = samples.set_deleted(here.database, project.id, who.name, chosen.ids, deleted=True)
+    return rest.Changed(ids=tuple(ids))
+
+
+@for_admins.post("/measurements/restore")
+def restore(here: Here, who: Who, project: InProject, chosen: rest.Selection) -> rest.Changed:
+    """Bring back deleted samples."""
+    ids = samples.set_deleted(here.database, project.id, who.name, chosen.ids, deleted=False)
+    return rest.Changed(ids=tuple(ids))

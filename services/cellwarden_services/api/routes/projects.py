@@ -1,20 +1,35 @@
-"""Finding and making projects."""
+"""A project as a whole."""
 
-from fastapi import APIRouter, HTTPException
+from typing import Annotated
+
+from fastapi import APIRouter, Query
 
 from cellwarden.platform import rest
-from cellwarden_services.api.access import Here, Who, enter_project
-from cellwarden_services.api.records import projects
+from cellwarden_services.api.access import Here, InProject
+from cellwarden_services.api.records import audit, listing
 
 router = APIRouter(tags=["projects"])
 
 
-@router.post("/projects")
-def open_project(here: Here, who: Who, choice: rest.ProjectChoice) -> rest.Project:
-    """Find a project by name. An owner's token creates it if it is new."""
-    if who.project_id is None:
-        return projects.find_or_create(here.database, choice.name or "default")
-    own = enter_project(here, who, who.project_id)
-    if choice.name not in (None, own.name):
-        raise HTTPException(403, f"this token opens only the project {own.name!r}")
-    return own
+class _AuditListing(rest.Paging):
+    subject_id: rest.Id | None = None
+
+
+@router.get("/overview")
+def show_overview(here: Here, project: InProject) -> rest.Overview:
+    """Show the instruments, queues, workers, and recent results and failures."""
+    return here.overview(project.id)
+
+
+@router.get("/facets")
+def list_facets(here: Here, project: InProject) -> rest.Facets:
+    """List the assays, labels and instruments that the project's samples have."""
+    return listing.facets(here.database, project.id)
+
+
+@router.get("/audit")
+def list_audit(
+    here: Here, project: InProject, wanted: Annotated[_AuditListing, Query()]
+) -> rest.Page[rest.AuditEntry]:
+    """List who did what, newest first."""
+    return audit.page(here.database, project.id, wanted, wanted.subject_id)

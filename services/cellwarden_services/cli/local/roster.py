@@ -11,7 +11,7 @@ import httpx
 import psutil
 
 from cellwarden.assay import Strict
-from cellwarden.platform.client import http_client
+from cellwarden.platform.connection import http_client
 from cellwarden_services.cli.local.home import LOOPBACK, Home, write_private
 
 _FILE = "processes.json"

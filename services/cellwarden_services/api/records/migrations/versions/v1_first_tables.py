@@ -1,4 +1,4 @@
-"""Projects, tokens, samples, measurements and results."""
+"""The first format of the records."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,64 +8,224 @@ revision = "1"
 down_revision = None
 
 
-def _table(name: str, *items: SchemaItem) -> None:
+def _text(name: str) -> sa.Column[str]:
+    return sa.Column(name, sa.Text, nullable=False)
+
+
+def _records(name: str, *items: SchemaItem) -> None:
     op.create_table(
         name,
-        sa.Column("id", sa.Text, nullable=False),
+        _text("id"),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id", name=f"pk_{name}"),
         *items,
     )
 
 
-def _reference(table: str, target: str, *, nullable: bool = False) -> sa.Column[str]:
-    key = sa.ForeignKey(f"{target}.id", name=f"fk_{table}_{target}_id")
-    return sa.Column(f"{target}_id", sa.Text, key, nullable=nullable)
+def _make_audit_append_only() -> None:
+    refusal = "'the audit trail is append-only'"
+    if op.get_context().dialect.name == "sqlite":
+        for name, change in (
+            ("update", "UPDATE ON audit"),
+            ("delete", "DELETE ON audit"),
+            ("replace", "INSERT ON audit WHEN NEW.id IN (SELECT id FROM audit)"),
+        ):
+            op.execute(
+                f"CREATE TRIGGER audit_no_{name} BEFORE {change} "
+                f"BEGIN SELECT RAISE(ABORT, {refusal}); END"
+            )
+    else:
+        op.execute(
+            "CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql "
+            f"AS $$ BEGIN RAISE EXCEPTION {refusal}; END $$"
+        )
+        op.execute(
+            "CREATE TRIGGER audit_no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON audit "
+            "EXECUTE FUNCTION refuse_audit_change()"
+        )
 
 
 def upgrade() -> None:
-    _table(
-        "project",
-        sa.Column("name", sa.Text, nullable=False),
-        sa.UniqueConstraint("name", name="uq_project_name"),
+    _records(
+        "account",
+        _text("name"),
+        _text("folded_name"),
+        _text("password_hash"),
+        sa.Column("owner", sa.Boolean, nullable=False),
+        sa.UniqueConstraint("folded_name", name="uq_account_folded_name"),
     )
-    _table(
+    op.create_table(
+        "gram",
+        sa.Column("key", sa.BigInteger, nullable=False),
+        _text("measurement_id"),
+        sa.PrimaryKeyConstraint("key", "measurement_id", name="pk_gram"),
+        sqlite_with_rowid=False,
+    )
+    _records("guess", _text("folded_name"), _text("address"))
+    op.create_index("ix_guess_address", "guess", ["address"])
+    op.create_index("ix_guess_folded_name", "guess", ["folded_name"])
+    _records("project", _text("name"), sa.UniqueConstraint("name", name="uq_project_name"))
+    _records(
+        "audit",
+        sa.Column("project_id", sa.Text),
+        _text("actor"),
+        _text("action"),
+        _text("subject"),
+        _text("subject_id"),
+        _text("detail"),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_audit_project_id"),
+    )
+    op.create_index("ix_audit_project_id_id", "audit", ["project_id", "id"])
+    op.create_index("ix_audit_subject_id_id", "audit", ["subject_id", "id"])
+    _records(
+        "job",
+        _text("project_id"),
+        _text("service"),
+        sa.Column("event", sa.Text),
+        _text("state"),
+        sa.Column("published_at", sa.DateTime(timezone=True)),
+        sa.Column("alive_until", sa.DateTime(timezone=True)),
+        sa.Column("publications", sa.Integer, nullable=False),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_job_project_id"),
+    )
+    op.create_index(
+        "ix_job_state_service_published_at_id", "job", ["state", "service", "published_at", "id"]
+    )
+    _records(
+        "login",
+        _text("sha256"),
+        _text("user_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name="fk_login_user_id"),
+        sa.UniqueConstraint("sha256", name="uq_login_sha256"),
+    )
+    _records(
+        "measurement",
+        _text("project_id"),
+        _text("retry_key"),
+        _text("fingerprint"),
+        _text("name"),
+        _text("folded_name"),
+        sa.Column("label", sa.Text),
+        sa.Column("donor", sa.Text),
+        sa.Column("flask", sa.Text),
+        sa.Column("passage", sa.Text),
+        sa.Column("medium", sa.Text),
+        sa.Column("instrument", sa.Text),
+        _text("assay"),
+        sa.Column("manifest", sa.JSON, nullable=False),
+        _text("manifest_sha256"),
+        sa.Column("options", sa.JSON, nullable=False),
+        sa.Column("deleted", sa.Boolean, nullable=False),
+        _text("state"),
+        sa.Column("failure", sa.JSON),
+        _text("job_id"),
+        sa.Column("result_id", sa.Text),
+        sa.Column("reprocess_key", sa.Text),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_measurement_project_id"),
+        sa.UniqueConstraint("project_id", "retry_key", name="uq_measurement_project_id_retry_key"),
+    )
+    op.create_index(
+        "ix_measurement_project_id_deleted_assay_id",
+        "measurement",
+        ["project_id", "deleted", "assay", "id"],
+    )
+    op.create_index(
+        "ix_measurement_project_id_deleted_folded_name_id",
+        "measurement",
+        ["project_id", "deleted", "folded_name", "id"],
+    )
+    op.create_index(
+        "ix_measurement_project_id_deleted_id", "measurement", ["project_id", "deleted", "id"]
+    )
+    op.create_index(
+        "ix_measurement_project_id_deleted_instrument_id",
+        "measurement",
+        ["project_id", "deleted", "instrument", "id"],
+    )
+    op.create_index(
+        "ix_measurement_project_id_deleted_label_id",
+        "measurement",
+        ["project_id", "deleted", "label", "id"],
+    )
+    op.create_index(
+        "ix_measurement_project_id_deleted_state_id",
+        "measurement",
+        ["project_id", "deleted", "state", "id"],
+    )
+    _records(
+        "member",
+        _text("project_id"),
+        _text("user_id"),
+        _text("role"),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_member_project_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["account.id"], name="fk_member_user_id"),
+        sa.UniqueConstraint("user_id", "project_id", name="uq_member_user_id_project_id"),
+    )
+    _records(
         "token",
-        sa.Column("sha256", sa.Text, nullable=False),
-        _reference("token", "project", nullable=True),
+        _text("sha256"),
+        _text("name"),
+        sa.Column("project_id", sa.Text),
+        _text("role"),
+        _text("created_by"),
+        sa.Column("revoked_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_token_project_id"),
         sa.UniqueConstraint("sha256", name="uq_token_sha256"),
     )
-    _table(
-        "sample",
-        _reference("sample", "project"),
-        sa.Column("name", sa.Text, nullable=False),
-    )
-    _table(
-        "measurement",
-        _reference("measurement", "project"),
-        _reference("measurement", "sample"),
-        sa.Column("retry_key", sa.Text, nullable=False),
-        sa.Column("assay", sa.Text, nullable=False),
-        sa.Column("manifest", sa.JSON, nullable=False),
-        sa.Column("manifest_sha256", sa.Text, nullable=False),
-        sa.Column("options", sa.JSON, nullable=False),
-        sa.Column("state", sa.Text, nullable=False),
+    _records(
+        "training",
+        _text("project_id"),
+        _text("retry_key"),
+        _text("fingerprint"),
+        _text("assay"),
+        _text("protocol"),
+        sa.Column("group_by", sa.Text),
+        sa.Column("settings", sa.JSON, nullable=False),
+        _text("data_sha256"),
+        sa.Column("sample_count", sa.Integer, nullable=False),
+        _text("started_by"),
+        _text("state"),
+        sa.Column("share", sa.Double, nullable=False),
+        _text("step"),
         sa.Column("failure", sa.JSON),
-        sa.Column("attempt", sa.Integer, nullable=False),
-        sa.Column("published_at", sa.DateTime(timezone=True)),
-        sa.Column("publications", sa.Integer, nullable=False),
-        sa.UniqueConstraint("project_id", "retry_key", name="uq_measurement_project_id_retry_key"),
-        sa.Index("ix_measurement_project_id_id", "project_id", "id"),
-        sa.Index("ix_measurement_state_assay_published_at", "state", "assay", "published_at"),
+        sa.Column("model_version", sa.Integer),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_training_project_id"),
+        sa.UniqueConstraint("project_id", "retry_key", name="uq_training_project_id_retry_key"),
     )
-    _table(
+    op.create_index("ix_training_project_id_id", "training", ["project_id", "id"])
+    _records(
+        "model",
+        _text("project_id"),
+        sa.Column("version", sa.Integer, nullable=False),
+        _text("training_id"),
+        _text("assay"),
+        _text("protocol"),
+        sa.Column("group_by", sa.Text),
+        sa.Column("card", sa.JSON, nullable=False),
+        sa.Column("files", sa.JSON, nullable=False),
+        sa.Column("logs", sa.JSON, nullable=False),
+        _text("data_sha256"),
+        sa.Column("promoted_at", sa.DateTime(timezone=True)),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_model_project_id"),
+        sa.ForeignKeyConstraint(["training_id"], ["training.id"], name="fk_model_training_id"),
+        sa.UniqueConstraint("project_id", "version", name="uq_model_project_id_version"),
+        sa.UniqueConstraint("training_id", name="uq_model_training_id"),
+    )
+    _records(
         "result",
-        _reference("result", "measurement"),
-        sa.Column("attempt", sa.Integer, nullable=False),
-        sa.Column("manifest_sha256", sa.Text, nullable=False),
+        _text("measurement_id"),
+        _text("manifest_sha256"),
         sa.Column("parameters", sa.JSON, nullable=False),
-        sa.Column("code_version", sa.Text, nullable=False),
+        _text("code_version"),
+        _text("protocol"),
         sa.Column("result_values", sa.JSON, nullable=False),
-        sa.Column("arrays_sha256", sa.Text, nullable=False),
-        sa.UniqueConstraint("measurement_id", "attempt", name="uq_result_measurement_id_attempt"),
+        _text("arrays_sha256"),
+        sa.Column("model_version", sa.Integer),
+        sa.Column("verdict", sa.JSON),
+        sa.Column("no_verdict", sa.Text),
+        sa.ForeignKeyConstraint(
+            ["measurement_id"], ["measurement.id"], name="fk_result_measurement_id"
+        ),
     )
+    op.create_index("ix_result_measurement_id_id", "result", ["measurement_id", "id"])
+    _make_audit_append_only()

@@ -1,0 +1,68 @@
+"""What the modules of the records have in common."""
+
+import hashlib
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session
+
+from cellwarden.platform import rest
+from cellwarden_services.api.records.errors import ConflictError
+from cellwarden_services.api.records.tables import Measurement, Record, Training
+
+V = TypeVar("V", bound=BaseModel)
+S = TypeVar("S", bound=rest.Stored)
+R = TypeVar("R", bound=Record)
+K = TypeVar("K", Measurement, Training)
+
+
+def view(kind: type[V], record: object) -> V:
+    return kind.model_validate(record, from_attributes=True)
+
+
+def page_of(items: Sequence[S], paging: rest.Paging) -> rest.Page[S]:
+    """`items` holds one more than the limit if there is another page."""
+    shown = tuple(items[: paging.limit])
+    following = shown[-1].id if len(items) > len(shown) else None
+    return rest.Page.model_construct(items=shown, next=following)
+
+
+def newest(query: Select[Any], id_column: Any, paging: rest.Paging) -> Select[Any]:
+    """The query for `page_of`."""
+    if paging.before:
+        query = query.where(id_column < paging.before)
+    return query.order_by(id_column.desc()).limit(paging.limit + 1)
+
+
+def page(
+    session: Session, table: type[R], where: Any, paging: rest.Paging, show: Callable[[R], S]
+) -> rest.Page[S]:
+    found = session.scalars(newest(select(table).where(where), table.id, paging))
+    return page_of([show(record) for record in found], paging)
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def fold(name: str) -> str:
+    """Equal for names that differ only in letter case, spaces or how Unicode spells them."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    return " ".join(folded.split())
+
+
+def repeated(
+    session: Session, table: type[K], project_id: str, retry_key: str, request: BaseModel
+) -> K | None:
+    """What an earlier request with this retry key made."""
+    first = session.scalar(select(table).filter_by(project_id=project_id, retry_key=retry_key))
+    if first is not None and first.fingerprint != fingerprint(request):
+        raise ConflictError(f"this Idempotency-Key was used for a different {table.__tablename__}")
+    return first
+
+
+def fingerprint(request: BaseModel) -> str:
+    return sha256(request.model_dump_json())

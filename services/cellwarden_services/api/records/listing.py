@@ -1,0 +1,117 @@
+"""Reading a project's measurements."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from cellwarden.platform import rest
+from cellwarden_services.api.records import common, search
+from cellwarden_services.api.records.database import Database
+from cellwarden_services.api.records.errors import NotFoundError
+from cellwarden_services.api.records.tables import Gram, Measurement, first_id_at
+
+_MOST_CHOICES = 500
+_DAY_S = 86_400
+
+
+def visible(project_id: str, *, deleted: bool = False) -> ColumnElement[bool]:
+    return (Measurement.project_id == project_id) & (Measurement.deleted == deleted)
+
+
+def find(database: Database, project_id: str, measurement_id: str) -> rest.Measurement:
+    with database.transaction() as session:
+        (measurement,) = load(session, project_id, [measurement_id])
+        return common.view(rest.Measurement, measurement)
+
+
+def rows(database: Database, project_id: str, ids: Sequence[str]) -> list[rest.Row]:
+    """In the order asked for."""
+    with database.transaction() as session:
+        return [common.view(rest.Row, found) for found in load(session, project_id, ids)]
+
+
+def load(session: Session, project_id: str, ids: Sequence[str]) -> list[Measurement]:
+    """Each of these measurements once, or `NotFoundError`."""
+    found = by_id(session, ids)
+    if len(found) < len(set(ids)) or any(m.project_id != project_id or m.deleted for m in found):
+        raise NotFoundError("measurement")
+    return found
+
+
+def by_id(session: Session, ids: Sequence[str]) -> list[Measurement]:
+    # Any further condition could lead SQLite to walk the project's index instead.
+    found = {m.id: m for m in session.scalars(select(Measurement).where(Measurement.id.in_(ids)))}
+    return [found[key] for key in dict.fromkeys(ids) if key in found]
+
+
+def page(database: Database, project_id: str, wanted: rest.Listing) -> rest.Page[rest.Row]:
+    conditions = [visible(project_id, deleted=wanted.deleted)]
+    for field in ("assay", "label", "instrument", "state"):
+        if (value := getattr(wanted, field)) is not None:
+            conditions.append(getattr(Measurement, field) == value)
+    with database.transaction() as session:
+        if term := common.fold(wanted.search or ""):
+            position = Gram.measurement_id
+            conditions += [
+                Measurement.id == position,
+                Measurement.folded_name.contains(term, autoescape=True),
+            ]
+            key = search.rarest_key(session, project_id, term)
+            query = select(position).where(Gram.key == key, exists().where(*conditions))
+        else:
+            position = Measurement.id
+            query = select(position).where(*conditions)
+        if wanted.since:
+            query = query.where(position >= first_id_at(_start_s(wanted.since)))
+        if wanted.until:
+            query = query.where(position < first_id_at(_start_s(wanted.until) + _DAY_S))
+        ids = session.scalars(common.newest(query, position, wanted)).all()
+        return common.page_of([common.view(rest.Row, m) for m in by_id(session, ids)], wanted)
+
+
+def count(database: Database, project_id: str, state: rest.State) -> int:
+    query = select(func.count()).where(visible(project_id), Measurement.state == state)
+    with database.transaction() as session:
+        return session.scalars(query).one()
+
+
+def facets(database: Database, project_id: str) -> rest.Facets:
+    with database.transaction() as session:
+        assays, labels, instruments = (
+            tuple(sorted(_distinct(session, project_id, column), key=common.fold))
+            for column in (Measurement.assay, Measurement.label, Measurement.instrument)
+        )
+    return rest.Facets(assays=assays, labels=labels, instruments=instruments)
+
+
+def instruments(database: Database, project_id: str) -> list[rest.Instrument]:
+    """The one seen last comes first."""
+    latest = select(Measurement.created_at).where(visible(project_id))
+    latest = latest.order_by(Measurement.id.desc()).limit(1)
+    with database.transaction() as session:
+        found = [
+            rest.Instrument(
+                name=name, last_seen_at=session.scalars(latest.filter_by(instrument=name)).one()
+            )
+            for name in _distinct(session, project_id, Measurement.instrument)
+        ]
+    return sorted(found, key=lambda instrument: instrument.last_seen_at, reverse=True)
+
+
+def _distinct(
+    session: Session, project_id: str, column: InstrumentedAttribute[Any]
+) -> Iterator[str]:
+    """Steps through an index from value to value, where DISTINCT would read every row."""
+    value = ""
+    for _ in range(_MOST_CHOICES):
+        following = select(column).where(visible(project_id), column > value)
+        if not (value := session.scalar(following.order_by(column).limit(1)) or ""):
+            return
+        yield value
+
+
+def _start_s(day: date) -> float:
+    return datetime.combine(day, time(), UTC).timestamp()

@@ -1,0 +1,181 @@
+"""A training's life: queued, running, then done, failed or cancelled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import get_args
+
+from sqlalchemy import func, select, update
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from cellwarden.platform import events, rest
+from cellwarden.platform.training import TrainingSample
+from cellwarden_services.api.records import audit, common, listing, outbox
+from cellwarden_services.api.records.database import Database
+from cellwarden_services.api.records.errors import ConflictError, NotFoundError
+from cellwarden_services.api.records.tables import Measurement, Result, Training, new_id
+
+_GROUP_FIELDS = get_args(rest.GroupField)
+_view = partial(common.view, rest.Training)
+
+
+def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
+    """The project's labelled samples that have a result, by assay and protocol; most first."""
+    kinds = (Measurement.assay, Result.protocol, Measurement.label)
+    counts = (func.count(getattr(Measurement, field)) for field in _GROUP_FIELDS)
+    query = (
+        select(*kinds, func.count(), *counts)
+        .join(Measurement.result)
+        .where(listing.visible(project_id), Measurement.label > "")
+        .group_by(*kinds)
+        .order_by(*kinds)
+    )
+    labels: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    lacking: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    with database.transaction() as session:
+        for assay, protocol, label, count, *filled in session.execute(query):
+            labels[assay, protocol][str(label)] = count
+            for field, having in zip(_GROUP_FIELDS, filled, strict=True):
+                lacking[assay, protocol][field] += count - having
+    found = (
+        rest.Trainable(
+            assay=key[0],
+            protocol=key[1],
+            labels=labels[key],
+            group_fields=tuple(field for field in _GROUP_FIELDS if not lacking[key][field]),
+        )
+        for key in labels
+    )
+    return sorted(found, key=lambda choice: -sum(choice.labels.values()))
+
+
+def samples(
+    database: Database, project_id: str, request: rest.TrainingRequest, protocol: str
+) -> list[TrainingSample]:
+    """The latest result of each labelled sample that a request means, oldest first."""
+    group = getattr(Measurement, request.group_by) if request.group_by else None
+    query = (
+        select(
+            Measurement.id.label("measurement_id"),
+            Result.id.label("result_id"),
+            Measurement.name,
+            Measurement.label,
+            func.nullif(group, "").label("group"),
+            Result.values.label("values"),
+            Result.arrays_sha256.label("arrays"),
+        )
+        .join(Measurement.result)
+        .where(
+            listing.visible(project_id),
+            Measurement.label.in_(request.labels) if request.labels else Measurement.label > "",
+            Measurement.assay == request.assay,
+            Result.protocol == protocol,
+        )
+        .order_by(Measurement.id)
+    )
+    with database.transaction() as session:
+        return [TrainingSample.model_validate(dict(r)) for r in session.execute(query).mappings()]
+
+
+def repeated(
+    database: Database, project_id: str, retry_key: str, request: rest.TrainingRequest
+) -> rest.Training | None:
+    with database.transaction() as session:
+        first = common.repeated(session, Training, project_id, retry_key, request)
+        return _view(first) if first else None
+
+
+def accept(
+    database: Database,
+    project_id: str,
+    actor: str,
+    retry_key: str,
+    request: rest.TrainingRequest,
+    *,
+    protocol: str,
+    data_sha256: str,
+    sample_count: int,
+) -> rest.Training:
+    new = Training(
+        id=new_id(),
+        project_id=project_id,
+        retry_key=retry_key,
+        fingerprint=common.fingerprint(request),
+        assay=request.assay,
+        protocol=protocol,
+        group_by=request.group_by,
+        settings=request.settings.model_dump(mode="json"),
+        data_sha256=data_sha256,
+        sample_count=sample_count,
+        started_by=actor,
+    )
+    job = events.TrainingRequested(
+        job_id=new.id,
+        subject_id=new.id,
+        project_id=project_id,
+        assay=request.assay,
+        data=data_sha256,
+        settings=request.settings,
+    )
+    with suppress(IntegrityError), database.transaction() as session:
+        session.add(new)
+        outbox.add(session, job)
+        detail = f"{request.assay}, grouped by {request.group_by or 'nothing'}"
+        audit.note(session, project_id, actor, "started", new, detail)
+        session.flush()
+        return _view(new)
+    first = repeated(database, project_id, retry_key, request)
+    assert first is not None
+    return first
+
+
+def find(database: Database, project_id: str, training_id: str) -> rest.Training:
+    with database.transaction() as session:
+        return _view(_load(session, project_id, training_id))
+
+
+def page(
+    database: Database,
+    project_id: str,
+    paging: rest.Paging,
+    states: Sequence[rest.TrainingState] = get_args(rest.TrainingState),
+) -> rest.Page[rest.Training]:
+    where = (Training.project_id == project_id) & Training.state.in_(states)
+    with database.transaction() as session:
+        return common.page(session, Training, where, paging, _view)
+
+
+def note_progress(database: Database, event: events.TrainingProgressed) -> bool:
+    """Says whether the training is still wanted."""
+    with database.transaction() as session:
+        if wanted := outbox.hear(session, event.job_id):
+            progress = {"share": event.share, "step": events.storable(event.step)}
+            running = update(Training).filter_by(id=event.subject_id)
+            session.execute(running.values(state="running", **progress))
+        return wanted
+
+
+def fail(session: Session, event: events.JobFailed, failure: rest.Failure) -> None:
+    failed = update(Training).filter_by(id=event.subject_id)
+    session.execute(failed.values(state="failed", failure=failure.model_dump()))
+
+
+def cancel(database: Database, project_id: str, actor: str, training_id: str) -> rest.Training:
+    """From now on it gives no model, whatever its trainer does."""
+    with database.transaction() as session:
+        was_open = outbox.close(session, training_id, "cancelled")
+        training = _load(session, project_id, training_id)
+        if was_open:
+            training.state = "cancelled"
+            audit.note(session, project_id, actor, "cancelled", training)
+        elif training.state != "cancelled":
+            raise ConflictError("this training has already ended")
+        return _view(training)
+
+
+def _load(session: Session, project_id: str, training_id: str) -> Training:
+    if found := session.scalar(select(Training).filter_by(project_id=project_id, id=training_id)):
+        return found
+    raise NotFoundError("training")

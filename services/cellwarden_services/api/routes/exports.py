@@ -1,0 +1,73 @@
+"""Listings as CSV or xlsx files."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from cellwarden.platform import rest
+from cellwarden.tables import writing
+from cellwarden_services.api import downloads, spreadsheets
+from cellwarden_services.api.access import Here, InProject, require
+
+router = APIRouter(prefix="/exports", tags=["exports"])
+Format = Literal["csv", "xlsx"]
+_WRITERS = {
+    "csv": (writing.dump_csv, "text/csv; charset=utf-8"),
+    "xlsx": (
+        writing.dump_xlsx,
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ),
+}
+
+
+@router.get("/samples.{extension}", **downloads.ROUTE)
+def export_samples(
+    here: Here, project: InProject, extension: Format, wanted: Annotated[rest.Filter, Query()]
+) -> StreamingResponse:
+    """Fetch samples with their latest results and verdicts; with `state=failed`, the failures."""
+    require(project, "admin" if wanted.deleted else "viewer")
+    lines = spreadsheets.of_samples(here.database, project.id, wanted)
+    return _file(lines, f"{project.name} samples", extension)
+
+
+@router.get("/models.{extension}", **downloads.ROUTE)
+def export_models(here: Here, project: InProject, extension: Format) -> StreamingResponse:
+    """Fetch the models with their scores."""
+    lines = spreadsheets.of_models(here.database, project.id)
+    return _file(lines, f"{project.name} models", extension)
+
+
+@router.get("/trainings.{extension}", **downloads.ROUTE)
+def export_trainings(here: Here, project: InProject, extension: Format) -> StreamingResponse:
+    """Fetch the trainings."""
+    lines = spreadsheets.of_trainings(here.database, project.id)
+    return _file(lines, f"{project.name} trainings", extension)
+
+
+@router.get("/audit.{extension}", **downloads.ROUTE)
+def export_audit(here: Here, project: InProject, extension: Format) -> StreamingResponse:
+    """Fetch the audit trail."""
+    lines = spreadsheets.of_audit(here.database, project.id)
+    return _file(lines, f"{project.name} audit", extension)
+
+
+def _file(lines: Iterable[spreadsheets.Line], name: str, extension: Format) -> StreamingResponse:
+    # It is finished on disk first, so that a fault gives an error and never a table cut short.
+    write, media_type = _WRITERS[extension]
+    file = TemporaryFile()  # noqa: SIM115 - the response closes it
+    try:
+        write(file, lines)
+    except BaseException:
+        file.close()
+        raise
+    return downloads.attachment(_chunks(file), f"{name}.{extension}", file.tell(), media_type)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, 1 << 20), b"")

@@ -1,0 +1,92 @@
+"""Sets samples' fields from a lab's own table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cellwarden.errors import InputError
+from cellwarden.platform import rest
+from cellwarden.tables import SheetRow, read_sheet
+from cellwarden_services.api.intake import describe
+from cellwarden_services.api.records import samples
+from cellwarden_services.api.records.database import Database
+
+MAX_BYTES = 20 << 20
+MAX_ROWS = 20_000
+_NAME_COLUMNS = ("sample", "sample name", "sample_name", "name")
+_ID_COLUMN = "cellwarden_id"
+"""An export has it, and it tells apart samples that share a name."""
+_FIELDS = tuple(rest.Details.model_fields)
+
+
+def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.SheetReport:
+    """Change every sample that the sheet names, or none. An empty cell changes nothing."""
+    rows = read_sheet(path, _NAME_COLUMNS)
+    if not rows:
+        raise InputError("the sheet has no rows below its header")
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"a sheet may have at most {MAX_ROWS:,} rows")
+    columns = list(rows[0].cells)
+    name_column = next(column for column in _NAME_COLUMNS if column in columns)
+    if not set(_FIELDS) & set(columns):
+        raise InputError(f"the sheet needs at least one of the columns {', '.join(_FIELDS)}")
+    named = samples.named(database, project_id, [_cell(row, name_column) for row in rows])
+    known = samples.names(database, project_id, [_cell(row, _ID_COLUMN) for row in rows])
+
+    edits: dict[str, dict[str, str]] = {}
+    problems = []
+    for row in rows:
+        name, key = _cell(row, name_column), _cell(row, _ID_COLUMN)
+        try:
+            if values := _values(row):
+                chosen = _identified(key, known) if key else _only(name, named[name])
+                _merge(edits.setdefault(chosen, {}), values)
+        except InputError as error:
+            problems.append(rest.SheetProblem(line=row.line, name=name, cause=str(error)))
+    changes = {key: rest.Changes(**values) for key, values in edits.items()}
+    used = {name_column, _ID_COLUMN, *_FIELDS}
+    return rest.SheetReport(
+        applied=not problems,
+        matched=len(edits),
+        changed=0 if problems else len(samples.edit(database, project_id, actor, changes)),
+        problems=tuple(problems),
+        ignored_columns=tuple(column for column in columns if column and column not in used),
+    )
+
+
+def _cell(row: SheetRow, column: str) -> str:
+    return row.cells.get(column, "").replace("\x00", "")
+
+
+def _values(row: SheetRow) -> dict[str, str]:
+    try:
+        details = rest.Details(**{field: _cell(row, field) for field in _FIELDS})
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from error
+    return details.model_dump(exclude_none=True)
+
+
+def _identified(key: str, known: dict[str, str]) -> str:
+    if key not in known:
+        raise InputError(f"no sample has this {_ID_COLUMN}")
+    return key
+
+
+def _only(name: str, matches: Sequence[str]) -> str:
+    if not name:
+        raise InputError("the row has no sample name")
+    if not matches:
+        raise InputError("no sample has this name")
+    if len(matches) > 1:
+        raise InputError(
+            f"{len(matches)} samples have this name; fill in an export, "
+            f"whose {_ID_COLUMN} column tells them apart"
+        )
+    return matches[0]
+
+
+def _merge(earlier: dict[str, str], values: dict[str, str]) -> None:
+    for field, value in values.items():
+        if earlier.setdefault(field, value) != value:
+            raise InputError(f"an earlier row gives this sample the {field} {earlier[field]!r}")

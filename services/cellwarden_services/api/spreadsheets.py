@@ -1,0 +1,105 @@
+"""Each listing as the rows of a spreadsheet."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+from cellwarden.assay import Cell, assays
+from cellwarden.platform import rest
+from cellwarden_services.api.records import audit, listing, models, trainings
+from cellwarden_services.api.records.database import Database
+
+Line = dict[str, Cell]
+T = TypeVar("T")
+P = TypeVar("P", bound=rest.Paging)
+_PAGE = 200
+
+
+def of_samples(database: Database, project_id: str, wanted: rest.Filter) -> Iterator[Line]:
+    """A sample has as many rows as its assay gives its latest result: one for each peak, say."""
+    first = rest.Listing(**dict(wanted), limit=_PAGE)
+    for row in _all(partial(listing.page, database, project_id), first):
+        line: Line = {
+            "sample": row.sample.name,
+            **row.sample.model_dump(exclude={"name"}),
+            "instrument": row.instrument,
+            "arrived_utc": _time(row.created_at),
+            "assay": row.assay,
+            "state": row.state,
+            "failure": row.failure.cause if row.failure else None,
+            "cellwarden_id": row.id,
+        }
+        if row.result is None:
+            yield line
+            continue
+        line |= _verdict(row.result)
+        assay = assays()[row.assay]
+        for record in assay.records(assay.result.model_validate(row.result.values)):
+            yield line | {f"result_{k}" if k in (*line, "name") else k: record[k] for k in record}
+
+
+def of_models(database: Database, project_id: str) -> Iterator[Line]:
+    for model in _all(partial(models.page, database, project_id), rest.Paging(limit=20)):
+        card, score = model.card, model.card.score
+        yield {
+            "version": model.version,
+            "trained_utc": _time(model.created_at),
+            "promoted": model.promoted,
+            "assay": card.assay,
+            "protocol": card.protocol,
+            "method": card.method,
+            "classes": "; ".join(card.classes),
+            "samples": len(card.samples),
+            "simulated": card.simulated,
+            "group_by": model.group_by,
+            "accuracy": score.accuracy,
+            "accuracy_low": score.accuracy_interval[0],
+            "accuracy_high": score.accuracy_interval[1],
+            "balanced_accuracy": score.balanced_accuracy,
+            "validation": score.validation,
+            "independently_validated": score.independently_validated,
+            "seed": card.settings.seed,
+            "warnings": " ".join(card.warnings),
+        }
+
+
+def of_trainings(database: Database, project_id: str) -> Iterator[Line]:
+    fields = {"started_by", "assay", "protocol", "group_by", "sample_count", "state"}
+    for training in _all(partial(trainings.page, database, project_id), rest.Paging(limit=_PAGE)):
+        yield {
+            "started_utc": _time(training.created_at),
+            **training.model_dump(include=fields | {"model_version"}),
+            **training.settings.model_dump(),
+            "failure": training.failure.cause if training.failure else None,
+        }
+
+
+def of_audit(database: Database, project_id: str) -> Iterator[Line]:
+    for entry in _all(partial(audit.page, database, project_id), rest.Paging(limit=_PAGE)):
+        yield {"time_utc": _time(entry.created_at)} | entry.model_dump(exclude={"id", "created_at"})
+
+
+def _verdict(result: rest.Result) -> Line:
+    cells = result.verdict.record() if result.verdict else {}
+    return {
+        "verdict": cells.pop("label", None),
+        "probability": cells.pop("probability", None),
+        "no_verdict": result.no_verdict,
+        "model_version": result.model_version,
+        "protocol": result.protocol,
+        **cells,
+    }
+
+
+def _all(fetch: Callable[[P], rest.Page[T]], paging: P) -> Iterator[T]:
+    while True:
+        page = fetch(paging)
+        yield from page.items
+        if page.next is None:
+            return
+        paging = paging.model_copy(update={"before": page.next})
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S}"

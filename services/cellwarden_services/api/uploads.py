@@ -1,0 +1,106 @@
+"""Accepts the measurements among files that a browser has uploaded, as `submit` would find them."""
+
+import logging
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Semaphore
+
+from cellwarden.assay import Refusal, Source
+from cellwarden.errors import InputError
+from cellwarden.platform import manifest, rest
+from cellwarden.platform.manifest import Manifest, RawFile
+from cellwarden_services.api import finder, intake
+from cellwarden_services.api.facility import Facility
+from cellwarden_services.api.records.common import sha256
+
+log = logging.getLogger(__name__)
+
+_SEARCH_S = 240
+_SEARCHING = Semaphore(2)
+"""Each search holds a whole upload on disk."""
+
+
+def accept(
+    here: Facility, project_id: str, actor: str, retry_key: str, upload: rest.Upload
+) -> rest.UploadReport:
+    intake.check_options(upload.assay, upload.options)
+    manifest.entries(upload.files)
+    limit = here.settings.max_batch_bytes
+    if sum(file.size_bytes for file in upload.files) > limit:
+        raise InputError(f"the files of one upload may have at most {limit:,} bytes in all")
+    intake.check_uploaded(here, project_id, upload.files)
+    with _SEARCHING, TemporaryDirectory(prefix="upload-") as scratch:
+        # Loose files can make a measurement of their folder, which then gives the sample its name.
+        root = Path(scratch, "upload")
+        files = {root / file.name: file for file in upload.files}
+        for path, file in files.items():
+            here.blobs.save(project_id, file.sha256, path)
+        # A dropped folder arrives with its own name in front of every path.
+        first, *others = root.iterdir()
+        folder = first if first.is_dir() and not others else root
+        findings = _search(upload.assay, folder)
+
+    def shown(text: object) -> str:
+        return str(text).replace(f"{root}/", "").replace(str(root), "the upload")
+
+    accepted, refused, used = [], [], set[Path]()
+    for item in findings:
+        if isinstance(item, Refusal):
+            refused.append(rest.Refused(source=shown(item.source), cause=shown(item.cause)))
+            used.add(Path(item.source))
+            continue
+        used.update(item.files)
+        source = shown(item)
+        try:
+            submission = _submission(upload, item, folder, files)
+            key = sha256(f"{retry_key} {source} {submission.manifest.files[0].name}")
+            kept = intake.accept(here, project_id, actor, key, submission)
+            accepted.append(rest.Accepted(source=source, id=kept.id, name=kept.sample.name))
+        except InputError as error:
+            refused.append(rest.Refused(source=source, cause=str(error)))
+    ignored = tuple(file.name for path, file in files.items() if path not in used)
+    return rest.UploadReport(accepted=tuple(accepted), refused=tuple(refused), ignored=ignored)
+
+
+def _search(assay: str, folder: Path) -> list[Source | Refusal]:
+    command = [sys.executable, "-P", "-m", finder.__name__, assay, str(folder)]
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("CELLWARDEN_")}
+    # Each BLAS thread would reserve memory that counts toward the limit.
+    environment["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        run = subprocess.run(
+            command, env=environment, capture_output=True, timeout=_SEARCH_S, check=True
+        )
+    except subprocess.SubprocessError as error:
+        log.warning("the search of an upload failed: %r", getattr(error, "stderr", error))
+        raise InputError(
+            f"the files could not be searched within {_SEARCH_S} s and "
+            f"{finder.MAX_MEMORY_BYTES >> 30} GiB of memory; upload fewer at a time"
+        ) from error
+    return finder.FINDINGS.validate_json(run.stdout)
+
+
+def _submission(
+    upload: rest.Upload, source: Source, folder: Path, files: dict[Path, RawFile]
+) -> rest.Submission:
+    def stored(path: Path) -> tuple[str, int]:
+        if path not in files:
+            raise InputError("it names a file that is not part of the upload")
+        return files[path].sha256, files[path].size_bytes
+
+    details = upload.details.model_dump()
+    if upload.labelled:
+        subfolders = [p for p in source.files[0].parents if p.parent == folder]
+        if not subfolders:
+            raise InputError("it lies in no subfolder, so it has no label")
+        details["label"] = subfolders[0].name[: rest.MAX_NAME]
+    return rest.Submission(
+        assay=upload.assay,
+        sample=rest.Sample(name=source.name[: rest.MAX_NAME], **details),
+        instrument=upload.instrument,
+        manifest=Manifest.of(source, stored),
+        options=upload.options,
+    )

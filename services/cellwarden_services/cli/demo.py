@@ -1,0 +1,73 @@
+"""`up --demo`: simulated samples go the whole way, from their labels to new samples' verdicts."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from cellwarden import learning
+from cellwarden.assay import Assay, Refusal, assays
+from cellwarden.errors import InputError
+from cellwarden.platform import rest
+from cellwarden.platform.client import Client
+from cellwarden_services.cli import listings, on_registry
+from cellwarden_services.cli.local.home import Config, Home
+from cellwarden_services.cli.submit import verdict_of
+
+_INSTRUMENT = "simulator"
+_NEW_IN_A_CLASS = 2
+
+
+def run_demo(home: Home, config: Config) -> None:
+    with Client(config.url("api"), config.owner_token, "demo") as client:
+        for assay in assays().values():
+            with TemporaryDirectory(dir=home.scratch) as folder:
+                _demonstrate(client, assay, Path(folder))
+
+
+def _demonstrate(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
+    def submit(item: learning.Labelled, name: str, details: rest.Details) -> rest.Measurement:
+        return client.submit(assay.name, item.source, assay.options(), name, details, _INSTRUMENT)
+
+    known = _cohort(assay, folder / "known", seed=0)
+    labels = tuple(dict.fromkeys(item.label for item in known))
+    print(f"\n{len(known)} labelled, simulated {assay.name} samples, through the broker:\n")
+    sys.stdout.flush()
+    # A second copy of a sample, from an earlier demo in this home, would flatter the score.
+    there = {row.sample.name for row in client.measurements(rest.Filter(assay=assay.name))}
+    for pending in [
+        submit(item, item.source.name, rest.Details(label=item.label, flask=item.group))
+        for item in known
+        if item.source.name not in there
+    ]:
+        client.wait(pending)
+    try:
+        request = rest.TrainingRequest(assay=assay.name, group_by="flask", labels=labels)
+        model = client.promote(on_registry.follow(client, client.train(request)).version)
+    except InputError as error:
+        print(f"No model was trained: {error}.\n", file=sys.stderr)
+    else:
+        on_registry.show_model(model, as_json=False)
+
+    others = _cohort(assay, folder / "new", seed=1)
+    new = [i for label in labels for i in [o for o in others if o.label == label][:_NEW_IN_A_CLASS]]
+    accepted = [submit(i, f"new sample {n}", rest.Details()) for n, i in enumerate(new, 1)]
+    truths = {measurement.id: item.label for measurement, item in zip(accepted, new, strict=True)}
+
+    def cells(done: rest.Measurement) -> list[object]:
+        if done.result is None:
+            return [done.sample.name, truths[done.id], done.failure and done.failure.cause, ""]
+        measured = assay.summarise(assay.result.model_validate(done.result.values)).headline
+        return [done.sample.name, truths[done.id], verdict_of(done.result), measured]
+
+    title, columns = "New samples, sent with no label", ["Sample", "Truth", "Verdict", "Measured"]
+    listings.show(title, map(client.wait, accepted), columns, cells, as_json=False)
+    sys.stdout.flush()
+
+
+def _cohort(assay: Assay[Any, Any], folder: Path, seed: int) -> list[learning.Labelled]:
+    folder.mkdir()
+    side = assay.learning()
+    settings = assay.simulation.model_validate({"seed": seed})
+    list(side.write_cohort(side.cohorts[0], folder, settings))
+    return [i for i in learning.find_labelled(assay, folder) if not isinstance(i, Refusal)]

@@ -1,0 +1,1 @@
+"""The service that gives verdicts with promoted models."""

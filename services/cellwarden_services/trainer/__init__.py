@@ -1,0 +1,1 @@
+"""The service that trains models on labelled samples."""
