@@ -1,5 +1,7 @@
 """Faults of real scanners, added to sums of exponentials whose peaks are known."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -33,9 +35,16 @@ class TestMapsAndDecays:
     def test_a_clean_signal_earns_no_warning(self, noisy, signal):
         assert warnings_of_right_fit(noisy(signal)) == ""
 
-    @pytest.mark.parametrize("baseline", [0.02, -0.02])
+    @pytest.mark.parametrize("baseline", [0.02, -0.02, -0.1])
     def test_a_baseline_is_no_peak(self, noisy, signal, baseline):
-        assert f"worth {baseline:.1%}" in warnings_of_right_fit(noisy(signal + baseline))
+        warnings = warnings_of_right_fit(noisy(signal + baseline))
+        percent = float(re.search(r"worth (\S+)% of the signal", warnings)[1])
+        assert percent == pytest.approx(100 * baseline, rel=0.03)
+
+    @pytest.mark.parametrize("factor", [0.9, 1.1])
+    def test_a_first_echo_that_is_off_is_left_out(self, noisy, signal, factor):
+        spoiled = signal * np.where(TIMES_S[0] < TIMES_S, 1, factor)
+        assert "The first echo" in warnings_of_right_fit(noisy(spoiled))
 
     def test_spikes_are_bridged_and_counted(self, noisy, signal):
         spiked = noisy(signal)
@@ -47,6 +56,12 @@ class TestMapsAndDecays:
 
     def test_the_phase_may_drift_along_the_echoes(self, noisy, signal):
         assert warnings_of_right_fit(noisy(signal * np.exp(0.4j * TIMES_S))) == ""
+
+
+def test_a_peak_as_fast_as_the_echo_spacing_is_kept(noisy):
+    signal = noisy(np.exp(-TIMES_S / 0.0035) + np.exp(-TIMES_S / 0.3) / 2)
+    peaks = fit(Measurement.of(signal, None, TIMES_S)).result.peaks
+    assert [peak.t2_s for peak in peaks] == pytest.approx([0.0035, 0.3], rel=0.1)
 
 
 def test_the_phase_may_drift_from_train_to_train(noisy):

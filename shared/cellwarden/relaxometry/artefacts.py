@@ -10,7 +10,7 @@ from cellwarden.arrays import Floats, Numbers
 from cellwarden.relaxometry.binning import Bins
 from cellwarden.relaxometry.measurement import Measurement
 
-_LEAST_ECHOES = 32
+LEAST_ECHOES = 32
 """A shorter train cannot tell its noise from its bends."""
 _SIGMAS = 6
 _LEAST_ALTERNATION = 0.002
@@ -37,7 +37,7 @@ def without_blanks(measurement: Measurement) -> Measurement:
 
 def roughness(trains: Floats) -> float:
     """The noise by a median, which neither spikes nor alternation move; inf if trains are short."""
-    if trains.shape[1] < _LEAST_ECHOES:
+    if trains.shape[1] < LEAST_ECHOES:
         return np.inf
     bends = np.abs(np.diff(trains[:: len(trains) // 4 or 1, ::2], 2))
     # In coarsely rounded data most bends are zero, and the rest show the size of a step.
@@ -61,9 +61,9 @@ def without_spikes(trains: Floats, noise: float) -> tuple[Floats, int]:
 
 def alternates(trains: Floats, noise: float) -> bool:
     """Whether odd and even echoes differ, as imperfect refocusing makes them."""
-    if trains.shape[1] < _LEAST_ECHOES:
+    if trains.shape[1] < LEAST_ECHOES:
         return False
-    early = trains[:, :_LEAST_ECHOES].mean(axis=1)
+    early = trains[:, :LEAST_ECHOES].mean(axis=1)
     curve = early @ trains / (np.linalg.norm(early) or 1)
     swings = np.diff(curve[1:], 4) / 16
     swings[::2] *= -1
@@ -104,9 +104,9 @@ def _turns(means: Numbers, progress: Floats, weights: Floats) -> tuple[Floats, f
 
 def with_signs_of_trains(trains: Floats, bins: Bins, noise: float) -> Floats:
     """Negate the trains before the null, if each was phased on its own to start positive."""
-    starts = trains[:, :_LEAST_ECHOES].mean(axis=1)
+    starts = trains[:, :LEAST_ECHOES].mean(axis=1)
     starts *= np.sign(starts.sum())
-    null, doubt = int(starts.argmin()), _SIGMAS * noise / np.sqrt(_LEAST_ECHOES)
+    null, doubt = int(starts.argmin()), _SIGMAS * noise / np.sqrt(LEAST_ECHOES)
     rim = min(starts[0], starts[-1])
     if len(trains) < 5 or not -doubt < starts[null] < rim / 2 - doubt or rim < 2 * doubt:
         return trains
@@ -115,5 +115,5 @@ def with_signs_of_trains(trains: Floats, bins: Bins, noise: float) -> Floats:
     choices = [np.where(rows < first, -1, 1)[:, None] for first in range(null - 1, null + 3)]
     means = bins.mean(trains) * bins.weights
     signs = min(choices, key=lambda signs: np.sum(np.diff(signs * means, 2, axis=0) ** 2))
-    signed: Floats = trains * signs * np.sign(trains[-1, :_LEAST_ECHOES].sum())
+    signed: Floats = trains * signs * np.sign(trains[-1, :LEAST_ECHOES].sum())
     return signed

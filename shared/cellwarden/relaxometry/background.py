@@ -54,13 +54,22 @@ class Baseline:
         self.is_free = noise is not None
         self.most = np.inf if decays.has_t1 else _HIGHEST_UNDER_A_DECAY
         self._least_seen = (noise or 1) / math.sqrt(decays.echoes.size)
-        self.start = self._level_of_tail(decays.echoes[0]) if noise and not decays.has_t1 else 0.0
+        self.start = self._guess(decays) if self.is_free else 0.0
 
-    def _level_of_tail(self, decay: Floats) -> float:
-        """Where a decay plainly ends below zero or levels off above it; otherwise zero."""
-        before, last = (float(part.mean()) for part in np.array_split(decay, 8)[-2:])
-        is_plain = abs(last) > 12 * self._least_seen
-        return last if is_plain and last < self.most and (last < 0 or before < 1.25 * last) else 0.0
+    def _guess(self, decays: Decays) -> float:
+        """The level at which the trains plainly end, or zero."""
+        parts = np.array_split(decays.echoes, min(8, decays.echoes.shape[1]), axis=1)
+        first, before, last = (parts[k].mean(axis=1) for k in (0, -2, -1))
+        if decays.has_t1:
+            # What is left of the signal follows the recovery from train to train.
+            left = np.column_stack([np.ones_like(last), first - last, before - last])
+            shares = np.linalg.lstsq(left, last)[0]
+            # Trains that are still far apart at their ends say too little of where they meet.
+            level, is_plain = shares[0], np.ptp(last) < 3 * abs(shares[0])
+        else:
+            level = last[0]
+            is_plain = level < 0 or (before[0] < 1.25 * level and level < self.most)
+        return float(level) if is_plain and abs(level) > 12 * self._least_seen else 0.0
 
     def guess_signed(self, values: Floats) -> Floats:
         return values - self.start

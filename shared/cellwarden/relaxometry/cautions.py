@@ -17,13 +17,13 @@ _BASELINE = 0.005
 _IMPOSSIBLE = 1.5
 
 
-def about_data(measurement: Measurement, decays: Decays) -> Iterator[str]:
-    yield from measurement.notes
-    if measurement.clipped:
+def about_data(decays: Decays) -> Iterator[str]:
+    if decays.measurement.clipped:
         yield (
             "The signal is clipped: the receiver saturated, so the peaks may be wrong. "
             "Lower the gain and measure again."
         )
+    yield from decays.measurement.notes
     if decays.spikes:
         yield (
             f"Spikes in {decays.spikes} of the echoes were left out. "
@@ -31,8 +31,9 @@ def about_data(measurement: Measurement, decays: Decays) -> Iterator[str]:
         )
 
 
-def about_fit(decays: Decays, found: Explanation, residual_to_noise: float) -> Iterator[str]:
-    mixture, drift = found.mixture, found.noise.overall / found.noise.per_echo
+def about_fit(found: Explanation, residual_to_noise: float) -> Iterator[str]:
+    decays, mixture = found.decays, found.mixture
+    drift = found.noise.overall / found.noise.per_echo
     if mixture is None:
         yield (
             "No peak explains the signal, which does not relax as this experiment's should. "

@@ -26,6 +26,7 @@ class Decays:
     inversion factor of 0), so curves and maps take the same path.
     """
 
+    measurement: Measurement
     values: Floats
     """Inversion times × bins: signed means, or root mean squares if `floor` is set."""
     echoes: Floats
@@ -90,7 +91,7 @@ def prepare(measurement: Measurement, *, as_is: bool = False) -> Decays:
         real, spikes = artefacts.without_spikes(real, noise)
         bins = bins.paired(times_s) if artefacts.alternates(real, noise) else bins
     scatter = _scatter(real, times_s, bins)
-    decays = Decays(bins.mean(real), real, ti_s, times_s, bins, scale, scatter, spikes)
+    decays = Decays(measurement, bins.mean(real), real, ti_s, times_s, bins, scale, scatter, spikes)
     return _as_magnitude(decays) if is_magnitude else decays
 
 

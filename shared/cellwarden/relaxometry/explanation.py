@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cellwarden.arrays import Floats
-from cellwarden.relaxometry import background
+from cellwarden.relaxometry import artefacts, background
 from cellwarden.relaxometry.components import CENTRE, LOG_AMPLITUDE
-from cellwarden.relaxometry.decays import Decays
+from cellwarden.relaxometry.decays import Decays, prepare
 from cellwarden.relaxometry.grid import Grid
+from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.noise import Noise
 from cellwarden.relaxometry.refinement import INVERSION_FACTORS, Mixture, Refiner
 from cellwarden.relaxometry.selection import physical, select
@@ -18,10 +19,16 @@ from cellwarden.relaxometry.survey import survey
 
 _MAX_ROUNDS = 3
 _SHARE_TO_WIDEN = 0.05
+_SIGMAS_OFF = 4.5
+_FIRST_ECHO = (
+    "The first echo does not lie on the decay of the others, and was left out. "
+    "Pulse errors do that, and so does a T2 shorter than the echo spacing."
+)
 
 
 @dataclass(frozen=True)
 class Explanation:
+    decays: Decays
     grid: Grid
     signed: Floats
     """The binned decays less their baseline, or with their signs restored if magnitudes."""
@@ -32,7 +39,40 @@ class Explanation:
     """None where nothing stands out from the noise."""
 
 
-def explain(decays: Decays, inversion_factor: float | None) -> Explanation:
+def explain(measurement: Measurement, inversion_factor: float | None) -> Explanation:
+    """Explain the echoes that can be trusted. Pulse errors often spoil the first."""
+    measurement = artefacts.without_blanks(measurement)
+    found = _explain_widely(prepare(measurement), inversion_factor)
+    times_s = found.decays.echo_times_s
+    if times_s.size < artefacts.LEAST_ECHOES or not (_is_too_fast(found) or _starts_low(found)):
+        return found
+    later = replace(
+        measurement,
+        signal=measurement.signal[:, 1:],
+        echo_times_s=times_s[1:],
+        notes=(*measurement.notes, _FIRST_ECHO),
+    )
+    other = _explain_widely(prepare(later), inversion_factor)
+    return found if other.mixture is None or _is_too_fast(other) else other
+
+
+def _is_too_fast(found: Explanation) -> bool:
+    """Whether a component is so fast that little but the first echo speaks for it."""
+    if found.mixture is None:
+        return False
+    times_s, fastest = found.decays.echo_times_s, found.mixture.table[:, CENTRE][:, 1].min()
+    return bool(np.exp(fastest) < 1.25 * times_s[times_s > 0][0])
+
+
+def _starts_low(found: Explanation) -> bool:
+    if found.mixture is None:
+        return False
+    model = found.mixture.signal[:, 0]
+    shortfall = (model - found.signed[:, 0]) @ model / np.linalg.norm(model)
+    return bool(shortfall > _SIGMAS_OFF * found.noise.per_echo)
+
+
+def _explain_widely(decays: Decays, inversion_factor: float | None) -> Explanation:
     """On the default grid, or on a wider one if a sizeable peak runs into its end."""
     found = explain_on(Grid(decays), decays, inversion_factor)
     if found.mixture is None:
@@ -72,7 +112,7 @@ def explain_on(grid: Grid, decays: Decays, inversion_factor: float | None) -> Ex
         if settled and not is_guess:
             break
         is_guess = False
-    return Explanation(grid, signed, factor, found.alpha, found.noise, mixture)
+    return Explanation(decays, grid, signed, factor, found.alpha, found.noise, mixture)
 
 
 def _guess_factor(decays: Decays, grid: Grid, signed: Floats) -> float:

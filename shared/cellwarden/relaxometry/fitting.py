@@ -7,8 +7,7 @@ import numpy as np
 from cellwarden.arrays import Floats
 from cellwarden.assay import Analysis
 from cellwarden.relaxometry import cautions
-from cellwarden.relaxometry.artefacts import without_blanks
-from cellwarden.relaxometry.decays import Decays, prepare
+from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.explanation import explain
 from cellwarden.relaxometry.inversion import Spectrum
 from cellwarden.relaxometry.measurement import Measurement
@@ -31,13 +30,12 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
     axis that was not measured are left out.
     """
     options = options or Options()
-    measurement = without_blanks(measurement)
-    decays = prepare(measurement)
-    found = explain(decays, options.inversion_factor)
+    found = explain(measurement, options.inversion_factor)
+    decays, measurement = found.decays, found.decays.measurement
     grid, signed, factor, mixture = found.grid, found.signed, found.inversion_factor, found.mixture
     problem = grid.problem(signed, factor)
     if options.chain == "paper":
-        amplitude, alpha = paper_map(decays, found, options.alpha)
+        amplitude, alpha = paper_map(found, options.alpha)
     else:
         alpha = options.alpha or found.alpha
         amplitude = problem.optimum(alpha).amplitude
@@ -70,8 +68,8 @@ def fit(measurement: Measurement, options: Options | None = None) -> Analysis[Fi
         logmean_t2_s=logmean_t2_s,
         peaks=tuple(peaks),
         warnings=(
-            *cautions.about_data(measurement, decays),
-            *cautions.about_fit(decays, found, residual_to_noise),
+            *cautions.about_data(decays),
+            *cautions.about_fit(found, residual_to_noise),
             *cautions.about_peaks(measurement, peaks),
         ),
     )

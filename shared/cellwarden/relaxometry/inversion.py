@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from cellwarden.arrays import Floats
 from cellwarden.errors import InputError
-from cellwarden.relaxometry.artefacts import without_blanks
 from cellwarden.relaxometry.decays import Decays, prepare
 from cellwarden.relaxometry.explanation import explain, explain_on
 from cellwarden.relaxometry.grid import Grid
@@ -60,19 +59,22 @@ def invert(
     if inversion_factor is not None and not 0 < inversion_factor < np.inf:
         raise InputError("the inversion factor must be a positive number")
     measurement = Measurement.of(signal, ti_s, echo_times_s)
-    as_is = alpha is not None
-    decays = prepare(measurement if as_is else without_blanks(measurement), as_is=as_is)
+    if alpha is None and t1_s is None and t2_s is None:
+        found = explain(measurement, inversion_factor)
+        return _solve(found.grid, found.decays, found.signed, found.alpha, found.inversion_factor)
+    decays = prepare(measurement, as_is=alpha is not None)
     grid = Grid(decays, t1_s, t2_s)
     signed, factor = decays.values, inversion_factor if decays.has_t1 else 0.0
     if alpha is None or factor is None:
-        if t1_s is None and t2_s is None and not as_is:
-            found = explain(decays, inversion_factor)
-            grid = found.grid
-        else:
-            # Hills are found by climbing, so neighbouring points must be neighbouring times.
-            ascending = Grid(decays, np.sort(grid.t1_s), np.sort(grid.t2_s))
-            found = explain_on(ascending, decays, inversion_factor)
-        signed = signed if as_is else found.signed
-        factor, alpha = found.inversion_factor, alpha or found.alpha
+        # Hills are found by climbing, so neighbouring points must be neighbouring times.
+        ascending = Grid(decays, np.sort(grid.t1_s), np.sort(grid.t2_s))
+        found = explain_on(ascending, decays, inversion_factor)
+        factor = found.inversion_factor
+        if alpha is None:
+            signed, alpha = found.signed, found.alpha
+    return _solve(grid, decays, signed, alpha, factor)
+
+
+def _solve(grid: Grid, decays: Decays, signed: Floats, alpha: float, factor: float) -> Spectrum:
     amplitude = grid.problem(signed, factor).optimum(alpha).amplitude
     return Spectrum.on(grid, decays, amplitude, alpha, factor)

@@ -5,7 +5,6 @@ import numpy as np
 from cellwarden.arrays import Floats
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.binning import Bins
-from cellwarden.relaxometry.decays import Decays
 from cellwarden.relaxometry.explanation import Explanation
 from cellwarden.relaxometry.solver import Factor, Problem
 from cellwarden.relaxometry.survey import choose_alpha
@@ -13,15 +12,15 @@ from cellwarden.relaxometry.survey import choose_alpha
 _BINS = 256
 
 
-def paper_map(decays: Decays, found: Explanation, alpha: float | None) -> tuple[Floats, float]:
+def paper_map(found: Explanation, alpha: float | None) -> tuple[Floats, float]:
     """The map in units of `decays.scale`, and its α.
 
     The paper names the steps and no settings. Here PCA keeps what stands above the noise (Gavish
     and Donoho, 2014), and α is chosen as in the default chain. Bins are not weighted.
     """
+    decays, grid = found.decays, found.grid
     if not (decays.has_t1 and decays.has_t2) or decays.floor is not None:
         raise InputError("the paper's chain needs a T1–T2 measurement that has kept its sign")
-    grid = found.grid
     bins = Bins.starting_at(decays.echo_times_s, _starts(decays.echo_times_s.size))
     binned = bins.mean(decays.echoes)
     largest = np.abs(binned).max()

@@ -67,7 +67,7 @@ def select(refiner: Refiner, survey: Survey, earlier: Mixture | None) -> Mixture
 
 def _single(refiner: Refiner, survey: Survey) -> Mixture | None:
     """One exponential for a few points, judged by its own misfit, since no map can tell noise."""
-    seeds = _seeds(refiner, survey, 0) if survey.amplitude.any() else []
+    seeds = _seeds(refiner, survey, 0)
     best = min((refiner.fit(seed[None]) for seed in seeds), key=lambda m: m.cost, default=None)
     if best is None:
         return None
