@@ -87,3 +87,9 @@ def test_trains_and_echoes_that_were_filled_with_zeros_are_left_out(noisy, blank
 def test_coarsely_rounded_data_have_neither_spikes_nor_blanks(noisy):
     warnings = fit(Measurement.of((30 * noisy(MAP).real).round(), TI_S, TIMES_S)).result.warnings
     assert not any("left out" in warning for warning in warnings)
+
+
+def test_trains_that_are_all_recovered_have_no_baseline(noisy):
+    signal = noisy(np.tile(np.exp(-TIMES_S / 0.2), (TI_S.size, 1)) * (1 + TI_S[:, None] / 1e3))
+    result = fit(Measurement.of(signal, TI_S, TIMES_S)).result
+    assert result.peaks[0].t2_s == pytest.approx(0.2, rel=0.05)

@@ -64,8 +64,8 @@ class Baseline:
             # What is left of the signal follows the recovery from train to train.
             left = np.column_stack([np.ones_like(last), first - last, before - last])
             shares = np.linalg.lstsq(left, last)[0]
-            # Trains that are still far apart at their ends say too little of where they meet.
-            level, is_plain = shares[0], np.ptp(last) < 3 * abs(shares[0])
+            # Only trains that start apart and end close together show where they meet.
+            level, is_plain = shares[0], np.ptp(last) / 3 < abs(shares[0]) < np.ptp(first)
         else:
             level = last[0]
             is_plain = level < 0 or (before[0] < 1.25 * level and level < self.most)

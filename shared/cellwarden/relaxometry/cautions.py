@@ -38,7 +38,7 @@ def about_fit(found: Explanation, residual_to_noise: float) -> Iterator[str]:
         yield (
             "No peak explains the signal, which does not relax as this experiment's should. "
             "Check the times and their order."
-            if residual_to_noise > MISFIT
+            if residual_to_noise > _DRIFT
             else "No peak stands out from the noise. Check that a sample was in the magnet."
         )
         return
