@@ -54,6 +54,7 @@ def test_a_sample_may_have_any_name(project, name):
         ({"options": {"colour": "red"}}, "options.colour"),
         ({"sample": {"name": "a\x00"}}, "sample.name"),
         ({"sample": {"name": "a", "label": "x" * 251}}, "sample.label"),
+        ({"sample": {"name": "x" * 251}}, "sample.name"),
         ({"manifest": {"path": "../x", "files": []}}, "stays inside"),
         ({"surprise": 1}, "surprise"),
     ],

@@ -1,7 +1,11 @@
+import io
+
 import numpy as np
 import pytest
+from python_calamine import CalamineWorkbook
 
 from cellwarden.tables import write_csv
+from cellwarden.tables.writing import dump_xlsx
 
 
 def test_rows_share_one_header_and_keep_full_precision(tmp_path):
@@ -15,3 +19,16 @@ def test_rows_share_one_header_and_keep_full_precision(tmp_path):
 def test_a_name_that_excel_would_compute_stays_text(tmp_path, name):
     write_csv(path := tmp_path / "out.csv", [{"name": name}])
     assert path.read_text("utf-8-sig").splitlines()[1] == f"'{name}"
+
+
+def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers():
+    texts = ["=1+1", "007", "#N/A", "<r>&</r>", "Probe ä 5 µl"]
+    rows = [{"name": text, "=t2_s": 0.25} for text in [*texts, "bell\x07"]]
+    dump_xlsx(file := io.BytesIO(), rows)
+    file.seek(0)
+    assert CalamineWorkbook.from_filelike(file, load_merged_cells=False).get_sheet_by_index(
+        0
+    ).to_python() == [
+        ["name", "=t2_s"],
+        *([text, 0.25] for text in [*texts, "bell\ufffd"]),
+    ]

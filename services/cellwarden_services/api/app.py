@@ -12,6 +12,7 @@ from cellwarden import __version__
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
 from cellwarden.platform.errors import OutageError
+from cellwarden_services.api import dashboard
 from cellwarden_services.api.access import administer, authenticate, enter_project, own_facility
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import describe
@@ -78,6 +79,7 @@ def create_app(facility: Facility) -> FastAPI:
     api.include_router(account.for_anyone, max_body_size=_MAX_LOGIN_BYTES)
     api.include_router(guarded)
     app.include_router(api, prefix=rest.PREFIX)
+    dashboard.mount(app)
     return app
 
 

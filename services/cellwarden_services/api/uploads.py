@@ -91,7 +91,7 @@ def _submission(
             raise InputError("it names a file that is not part of the upload")
         return files[path].sha256, files[path].size_bytes
 
-    details = upload.details.model_dump()
+    raw, details = Manifest.of(source, stored), upload.details.model_dump()
     if upload.labelled:
         subfolders = [p for p in source.files[0].parents if p.parent == folder]
         if not subfolders:
@@ -101,6 +101,6 @@ def _submission(
         assay=upload.assay,
         sample=rest.Sample(name=source.name[: rest.MAX_NAME], **details),
         instrument=upload.instrument,
-        manifest=Manifest.of(source, stored),
+        manifest=raw,
         options=upload.options,
     )

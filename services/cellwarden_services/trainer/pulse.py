@@ -1,5 +1,6 @@
 """Keeps the API told of the training in hand, and stops one that is no longer wanted."""
 
+import itertools
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -36,12 +37,14 @@ class Pulse:
             raise OutageError("the broker does not take messages")
 
     def run(self, stop: Flag) -> None:
+        beats = itertools.count()
+
         def beat(bus: Bus) -> None:
             self._bus = bus
             while not stop.wait(_PERIOD_S):
                 bus.check()
                 if news := self._news:
-                    bus.publish(news)
+                    bus.publish(news.model_copy(update={"beat": next(beats)}))
 
         stay_connected(self._settings, stop, beat)
         self._stopping = True

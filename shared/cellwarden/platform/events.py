@@ -122,6 +122,8 @@ class TrainingProgressed(Event):
     kind: Literal["training.progressed"] = "training.progressed"
     share: float
     step: str
+    beat: int = 0
+    """Counts the reports, so that two alike are not taken for copies of one."""
 
 
 class ModelTrained(Event):

@@ -13,9 +13,12 @@ from cellwarden.errors import InputError
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", description="A SHA-256, in hexadecimal.")]
 Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 """Any text that PostgreSQL can store."""
+_DEEPEST, _LONGEST_BYTES = 50, 2000
 
 
 def _stays_inside(name: str) -> str:
+    if name.count("/") > _DEEPEST or len(name.encode()) > _LONGEST_BYTES:
+        raise ValueError(f"may have at most {_DEEPEST} folders and {_LONGEST_BYTES} bytes")
     for step in name.split("/"):
         if step in ("", ".", "..") or len(step.encode()) > 255:
             raise ValueError("must be a relative path that stays inside the measurement's folder")

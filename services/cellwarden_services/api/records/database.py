@@ -11,6 +11,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
 from cellwarden.platform.errors import OutageError, SetupError
@@ -43,6 +44,8 @@ class Database:
             # The driver's own words name hosts and users, so only the log gets them.
             log.warning("database error: %s", error.orig)
             raise OutageError("the database does not answer") from error
+        except PoolTimeoutError as error:
+            raise OutageError("the database is too busy") from error
 
     def check(self) -> None:
         with self.transaction() as session:

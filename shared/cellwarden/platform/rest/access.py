@@ -39,7 +39,7 @@ class Login(Body):
 
 class PasswordChange(Body):
     old: Text = Field(repr=False)
-    new: Text = Field(min_length=MIN_PASSWORD, repr=False)
+    new: Annotated[Text, Field(min_length=MIN_PASSWORD, repr=False)]
 
 
 class Identity(Strict):
