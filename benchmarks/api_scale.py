@@ -24,7 +24,8 @@ import psutil
 from sqlalchemy import insert
 
 from cellwarden.assay import Source, assays
-from cellwarden_services.api.records import common, projects, search
+from cellwarden.learning.classes import folded
+from cellwarden_services.api.records import projects, search
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.tables import Gram, Measurement, Result, first_id_at
 from cellwarden_services.cli.local import programs
@@ -97,7 +98,7 @@ def _sample(project_id: str, n: int, count: int) -> dict[str, Any]:
         "created_at": arrived,
         "project_id": project_id,
         "name": name,
-        "folded_name": common.fold(name),
+        "folded_name": folded(name),
         "label": "rare" if rare else line,
         "instrument": "rare" if rare else f"MR {n % 3}",
         "state": "failed" if rare else "done",

@@ -119,6 +119,13 @@ def test_a_command_with_no_facility_says_so_in_one_sentence(tmp_path, arguments,
     assert cause in run.stderr
 
 
+@pytest.mark.parametrize("service", ["api", "fitter", "inference", "trainer"])
+def test_every_service_starts_without_the_train_extra(service):
+    code = f"import sys, cellwarden_services.{service}.service; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"torch", "onnx", "onnxscript", "sklearn", "tensorboard"} & set(loaded)
+
+
 def test_the_command_line_starts_without_the_services_libraries():
     code = "import sys, cellwarden_services.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

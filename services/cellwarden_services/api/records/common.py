@@ -1,7 +1,6 @@
 """What the modules of the records have in common."""
 
 import hashlib
-import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -46,12 +45,6 @@ def page(
 
 def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def fold(name: str) -> str:
-    """Equal for names that differ only in letter case, spaces or how Unicode spells them."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return " ".join(folded.split())
 
 
 def repeated(

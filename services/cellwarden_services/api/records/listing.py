@@ -1,12 +1,13 @@
 """Reading a project's measurements."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, func, select
+from sqlalchemy import ColumnElement, Label, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
 from cellwarden_services.api.records import common, search
 from cellwarden_services.api.records.database import Database
@@ -48,22 +49,22 @@ def by_id(session: Session, ids: Sequence[str]) -> list[Measurement]:
 
 
 def page(database: Database, project_id: str, wanted: rest.Listing) -> rest.Page[rest.Row]:
-    conditions = [visible(project_id, deleted=wanted.deleted)]
-    for field in ("assay", "label", "instrument", "state"):
-        if (value := getattr(wanted, field)) is not None:
-            conditions.append(getattr(Measurement, field) == value)
+    filters = [
+        getattr(Measurement, field) == value
+        for field in ("assay", "label", "instrument", "state")
+        if (value := getattr(wanted, field)) is not None
+    ]
+    position = Measurement.id
+    query = select(position).where(visible(project_id, deleted=wanted.deleted), *filters)
     with database.transaction() as session:
-        if term := common.fold(wanted.search or ""):
-            position = Gram.measurement_id
-            conditions += [
-                Measurement.id == position,
-                Measurement.folded_name.contains(term, autoescape=True),
-            ]
-            key = search.rarest_key(session, project_id, term)
-            query = select(position).where(Gram.key == key, exists().where(*conditions))
-        else:
-            position = Measurement.id
-            query = select(position).where(*conditions)
+        if term := folded(wanted.search or ""):
+            rival = query if filters or wanted.deleted else None
+            key = search.rarest_key(session, project_id, term, rival)
+            query = query.where(Measurement.folded_name.contains(term, autoescape=True))
+            if key is not None:
+                position = Gram.measurement_id
+                matches = query.where(Measurement.id == position).exists()
+                query = select(position).where(Gram.key == key, matches)
         if wanted.since:
             query = query.where(position >= first_id_at(_start_s(wanted.since)))
         if wanted.until:
@@ -81,7 +82,7 @@ def count(database: Database, project_id: str, state: rest.State) -> int:
 def facets(database: Database, project_id: str) -> rest.Facets:
     with database.transaction() as session:
         assays, labels, instruments = (
-            tuple(sorted(_distinct(session, project_id, column), key=common.fold))
+            tuple(sorted(_distinct(session, project_id, column), key=folded))
             for column in (Measurement.assay, Measurement.label, Measurement.instrument)
         )
     return rest.Facets(assays=assays, labels=labels, instruments=instruments)
@@ -101,16 +102,16 @@ def instruments(database: Database, project_id: str) -> list[rest.Instrument]:
     return sorted(found, key=lambda instrument: instrument.last_seen_at, reverse=True)
 
 
-def _distinct(
-    session: Session, project_id: str, column: InstrumentedAttribute[Any]
-) -> Iterator[str]:
+def _distinct(session: Session, project_id: str, column: InstrumentedAttribute[Any]) -> list[str]:
     """Steps through an index from value to value, where DISTINCT would read every row."""
-    value = ""
-    for _ in range(_MOST_CHOICES):
+
+    def after(value: Any) -> Label[Any]:
         following = select(column).where(visible(project_id), column > value)
-        if not (value := session.scalar(following.order_by(column).limit(1)) or ""):
-            return
-        yield value
+        return following.order_by(column).limit(1).scalar_subquery().label("value")
+
+    steps = select(after("")).cte(recursive=True)
+    steps = steps.union_all(select(after(steps.c.value)).where(steps.c.value.is_not(None)))
+    return [value for value in session.scalars(select(steps).limit(_MOST_CHOICES)) if value]
 
 
 def _start_s(day: date) -> float:

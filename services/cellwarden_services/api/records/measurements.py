@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from cellwarden.learning.classes import folded
 from cellwarden.platform import events, rest
 from cellwarden_services.api.records import audit, common, listing, models, outbox, search
 from cellwarden_services.api.records.database import Database
@@ -30,7 +31,7 @@ def accept(
         retry_key=retry_key,
         fingerprint=common.fingerprint(submission),
         **submission.sample.model_dump(),
-        folded_name=common.fold(submission.sample.name),
+        folded_name=folded(submission.sample.name),
         instrument=submission.instrument,
         assay=submission.assay,
         manifest=submission.manifest.model_dump(mode="json"),

@@ -9,7 +9,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 from sqlalchemy import delete, func, select
 
-from cellwarden_services.api.records import common
+from cellwarden.learning.classes import folded
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import ThrottledError
 from cellwarden_services.api.records.tables import Guess, User, now
@@ -45,12 +45,12 @@ def matches(password_hash: str, password: str) -> bool:
 
 def check(database: Database, name: str, password: str, address: str) -> str | None:
     """The user's id if the password is right. A name that no one has is treated the same."""
-    folded = common.fold(name)
-    by_name, by_address = Guess.folded_name == folded, Guess.address == address
+    spelling = folded(name)
+    by_name, by_address = Guess.folded_name == spelling, Guess.address == address
     # A guess is stored before it is counted or checked, so that sending many at once gains nothing.
     with database.transaction() as session:
         session.execute(delete(Guess).where(Guess.created_at < now() - WINDOW))
-        session.add(guess := Guess(folded_name=folded, address=address))
+        session.add(guess := Guess(folded_name=spelling, address=address))
         session.flush()
         this = Guess.id == guess.id
     with database.transaction() as session:
@@ -58,7 +58,7 @@ def check(database: Database, name: str, password: str, address: str) -> str | N
         pair, *either = session.execute(select(*counts).where(by_name | by_address)).one()
         if throttled := pair > MOST_FOR_PAIR or max(either) > MOST_FOR_EITHER:
             session.execute(delete(Guess).where(this))
-        known = select(User.id, User.password_hash).filter_by(folded_name=folded)
+        known = select(User.id, User.password_hash).filter_by(folded_name=spelling)
         user = session.execute(known).first()
     if throttled:
         minutes = WINDOW // timedelta(minutes=1)

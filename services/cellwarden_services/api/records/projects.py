@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
+from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
-from cellwarden_services.api.records import audit, common
+from cellwarden_services.api.records import audit
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.tables import Project, new_id
@@ -47,7 +48,7 @@ def of(database: Database, who: Caller) -> list[rest.Project]:
             for project in session.scalars(select(Project))
             if (role := who.role_in(project.id))
         ]
-    return sorted(found, key=lambda project: common.fold(project.name))
+    return sorted(found, key=lambda project: folded(project.name))
 
 
 def find_or_create(database: Database, actor: str, name: str) -> rest.Project:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session, lazyload
 
+from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
-from cellwarden_services.api.records import audit, common, listing
+from cellwarden_services.api.records import audit, listing
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.tables import Measurement
@@ -39,16 +40,16 @@ def set_deleted(
 
 def named(database: Database, project_id: str, names: Sequence[str]) -> dict[str, list[str]]:
     """The ids of the samples that have each name; failing any, the name in another letter case."""
-    alike: dict[str, list[tuple[str, str]]] = {common.fold(name): [] for name in names}
+    alike: dict[str, list[tuple[str, str]]] = {folded(name): [] for name in names}
     query = select(Measurement.folded_name, Measurement.name, Measurement.id).where(
         listing.visible(project_id), Measurement.folded_name.in_(alike)
     )
     with database.transaction() as session:
-        for folded, name, key in session.execute(query):
-            alike[folded].append((name, key))
+        for spelling, name, key in session.execute(query):
+            alike[spelling].append((name, key))
 
     def matches(wanted: str) -> list[str]:
-        found = alike[common.fold(wanted)]
+        found = alike[folded(wanted)]
         exact = [key for name, key in found if rest.tidy(name) == rest.tidy(wanted)]
         return exact or [key for _, key in found]
 

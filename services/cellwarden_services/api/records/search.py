@@ -1,12 +1,14 @@
 """Finds part of a name in time that does not grow with the project, on any database.
 
 Every run of one to three characters in a folded name is indexed, in the order of the listing. A
-search walks the entries of its rarest run, and checks each against the whole term.
+search walks the entries of its rarest run, and checks each against the whole term. If the
+other filters leave fewer samples still, it walks those.
 """
 
 import hashlib
+from typing import Any
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import Select, func, insert, select
 from sqlalchemy.orm import Session
 
 from cellwarden_services.api.records.tables import Gram
@@ -28,14 +30,23 @@ def index(session: Session, project_id: str, measurement_id: str, folded_name: s
         session.execute(insert(Gram), rows)
 
 
-def rarest_key(session: Session, project_id: str, folded_term: str) -> int:
+def rarest_key(
+    session: Session, project_id: str, folded_term: str, rival: Select[Any] | None
+) -> int | None:
+    """The key with the fewest entries, or None if `rival` gives fewer rows than any has."""
     # Names in one lab tend to begin alike and to end in a number.
     runs = dict.fromkeys(reversed(_runs(folded_term, min(_RUN, len(folded_term)))))
     keys = [_key(project_id, run) for run in runs][:_MOST_PROBES]
-    best, fewest = keys[0], _PLENTY
-    for key in keys if len(keys) > 1 else ():
-        some = select(Gram.key).filter_by(key=key).limit(fewest).subquery()
-        if (count := session.scalars(select(func.count()).select_from(some)).one()) < fewest:
+    walks: dict[int | None, Select[Any]] = {k: select(Gram.key).filter_by(key=k) for k in keys}
+    if rival is not None:
+        walks[None] = rival
+    best: int | None = keys[0]
+    fewest = _PLENTY
+    for key, walk in walks.items():
+        count = session.scalars(
+            select(func.count()).select_from(walk.limit(fewest).subquery())
+        ).one()
+        if count < fewest:
             best, fewest = key, count
     return best
 

@@ -4,6 +4,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
 from cellwarden_services.api.records import audit, common, passwords
 from cellwarden_services.api.records.database import Database
@@ -60,7 +61,7 @@ def members(database: Database, project_id: str) -> list[rest.Member]:
         found = session.scalars(select(Member).filter_by(project_id=project_id))
         return sorted(
             (common.view(rest.Member, member) for member in found),
-            key=lambda member: common.fold(member.name),
+            key=lambda member: folded(member.name),
         )
 
 
@@ -98,7 +99,7 @@ def dismiss(database: Database, project_id: str, actor: str, user_id: str) -> No
 
 def _create(session: Session, actor: str, name: str, password: str, *, owner: bool) -> User:
     password_hash = passwords.hashed(password)
-    user = User(name=name, folded_name=common.fold(name), password_hash=password_hash, owner=owner)
+    user = User(name=name, folded_name=folded(name), password_hash=password_hash, owner=owner)
     session.add(user)
     session.flush()
     audit.note(session, None, actor, "created the user", user, "an owner" * owner)
@@ -106,7 +107,7 @@ def _create(session: Session, actor: str, name: str, password: str, *, owner: bo
 
 
 def _named(session: Session, name: str) -> User | None:
-    return session.scalar(select(User).filter_by(folded_name=common.fold(name)))
+    return session.scalar(select(User).filter_by(folded_name=folded(name)))
 
 
 def _load(session: Session, user_id: str) -> User:
