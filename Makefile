@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS := dev,postgres,train,bench
 
-.PHONY: help install demo test lint bench constraints clean
+.PHONY: help install browser demo test lint bench constraints clean
 .DEFAULT_GOAL := help
 
 help: ## List these targets
@@ -15,10 +15,16 @@ install: .venv/installed ## Create .venv with Cellwarden and its development too
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(EXTRAS)]'
 	touch $@
 
-demo: install ## Start the services, fit simulated samples, print the results, and stop
+# The tests drive the chromium on the PATH, or else Playwright's own.
+browser: install
+	@command -v chromium >/dev/null \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
+	|| $(BIN)/playwright install --only-shell chromium
+
+demo: install ## Start the services; fit, train on and classify simulated samples; and stop
 	$(BIN)/cellwarden up --home .demo --demo --exit
 
-test: install ## Run every test, against real servers
+test: install browser ## Run every test, against real servers
 	$(BIN)/pytest
 
 lint: install ## Check style, types and layers
@@ -27,9 +33,14 @@ lint: install ## Check style, types and layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install ## Measure speed against flintpy-nmr, and accuracy (about 10 minutes)
+bench: install ## Measure speed and accuracy against the baselines (about an hour)
+	rm -rf build/cohorts
 	$(BIN)/python -m benchmarks.solver_speed
 	$(BIN)/python -m benchmarks.peak_accuracy
+	$(BIN)/python -m benchmarks.classification
+	$(BIN)/python -m benchmarks.fuels
+	$(BIN)/python -m benchmarks.paper_methods
+	$(BIN)/python -m benchmarks.api_scale
 
 constraints: ## Pin the newest versions that pyproject.toml allows
 	rm -rf build/pins && $(PYTHON) -m venv build/pins

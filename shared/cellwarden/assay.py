@@ -10,7 +10,7 @@ import importlib
 import io
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -117,6 +117,29 @@ class Summary:
     rows: Sequence[Sequence[str]]
 
 
+@dataclass(frozen=True)
+class Plot:
+    """An interactive figure, as plotly.js takes it."""
+
+    title: str
+    caption: str
+    data: Sequence[Mapping[str, Any]]
+    layout: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Compared(Generic[ResultT]):
+    """One of several samples that are shown together."""
+
+    name: str
+    label: str | None
+    link: str
+    """The address of its own page."""
+    result: ResultT
+    load: Callable[[], Analysis[ResultT]]
+    """Fetches its arrays, which is too slow to do for hundreds."""
+
+
 class Assay(ABC, Generic[OptionsT, ResultT]):
     """Everything that the rest of Cellwarden knows about one assay."""
 
@@ -153,6 +176,14 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     @abstractmethod
     def figures(self, analysis: Analysis[ResultT]) -> dict[str, Figure]:
         """The report's figures, by file name without its extension."""
+
+    @abstractmethod
+    def plots(self, analysis: Analysis[ResultT]) -> Sequence[Plot]:
+        """What the dashboard shows of one sample."""
+
+    @abstractmethod
+    def compare(self, samples: Sequence[Compared[ResultT]]) -> Sequence[Plot]:
+        """What the dashboard shows of several, which may have different protocols."""
 
     @abstractmethod
     def learning(self) -> Learning:

@@ -13,10 +13,9 @@ from cellwarden.errors import InputError
 from cellwarden.learning.contract import UnlikeAnyError
 from cellwarden.learning.model import Model
 from cellwarden.learning.runtime import Session, log_softmax
-from cellwarden.learning.verdict import UNKNOWN, Verdict
+from cellwarden.learning.verdict import CLOSE_CALL, UNKNOWN, Verdict
 
 _BATCH = 32
-_CLOSE_CALL = 0.8
 
 
 class Classifier:
@@ -68,7 +67,7 @@ class Classifier:
         if card.simulated and not (analysis.result.simulated or self._allow_simulated):
             raise InputError(
                 "the model was trained only on simulated samples, so it says nothing about a real "
-                "one; train on your own samples, or allow it with --allow-simulated"
+                "one; train on your own samples"
             )
         encode = self._learning.encode
         return encode(card.view, analysis), encode(card.gate_view, analysis)
@@ -78,7 +77,7 @@ class Classifier:
     ) -> Verdict:
         second, first = (self.card.classes[i] for i in np.argsort(probabilities, stable=True)[-2:])
         warnings = [why_unknown] if why_unknown else []
-        if not why_unknown and probabilities.max() < _CLOSE_CALL:
+        if not why_unknown and probabilities.max() < CLOSE_CALL:
             warnings.append(f"A close call: it could also be {second}.")
         if self.card.simulated:
             warnings.append("The model was trained only on simulated samples.")

@@ -84,6 +84,8 @@ class UnlikeAnyError(Exception):
 class Learning(ABC):
     """An assay's side of training and classifying."""
 
+    methods: Sequence[str]
+    """What a form offers: "auto", and the methods that it does not try."""
     cohorts: Sequence[str]
     """The simulated sets of labelled samples. The first is small, for demonstrations."""
 

@@ -6,6 +6,8 @@ from .inversion import invert as invert
 from .measurement import Measurement as Measurement
 from .options import Options as Options
 from .options import Simulation as Simulation
+from .plots.comparison import compare as compare
+from .plots.single import plot as plot
 from .readers import find as find
 from .readers import read as read
 from .result import Fit as Fit

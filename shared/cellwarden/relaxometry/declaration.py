@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cellwarden import relaxometry
-from cellwarden.assay import Analysis, Assay, Cell, Refusal, Source, Summary
+from cellwarden.assay import Analysis, Assay, Cell, Compared, Plot, Refusal, Source, Summary
 from cellwarden.relaxometry import summary
 from cellwarden.relaxometry.classification.paper.options import Study
 from cellwarden.relaxometry.options import Options, Simulation
@@ -43,6 +43,12 @@ class Relaxometry(Assay[Options, Fit]):
 
     def figures(self, analysis: Analysis[Fit]) -> dict[str, Figure]:
         return relaxometry.draw(analysis)
+
+    def plots(self, analysis: Analysis[Fit]) -> Sequence[Plot]:
+        return [relaxometry.plot(analysis)]
+
+    def compare(self, samples: Sequence[Compared[Fit]]) -> Sequence[Plot]:
+        return relaxometry.compare(samples)
 
     def learning(self) -> Learning:
         return relaxometry.LEARNING

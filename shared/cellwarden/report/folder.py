@@ -89,7 +89,7 @@ def write_all(
     def address(figure: Path) -> str:
         if len(entries) > _EMBEDDED:
             return quote(figure.relative_to(out).as_posix())
-        return embedded(figure)
+        return embedded(figure.read_bytes())
 
     return write_page(
         out / _PAGE, _PAGE, assay=assay, entries=entries, refusals=refusals, address=address

@@ -21,9 +21,9 @@ def write_card(folder: Path, card: Card) -> Path:
         for name, row in zip(card.classes, card.score.confusion, strict=True)
     ]
     write_csv(folder / "confusion.csv", rows)
-    png = write_figure(folder / "confusion.png", _confusion(card))
+    picture = write_figure(folder / "confusion.png", _confusion(card))
     page = folder / "report.html"
-    return write_page(page, "model.html", card=card, confusion=png, address=embedded)
+    return write_page(page, "model.html", card=card, confusion=embedded(picture.read_bytes()))
 
 
 def _confusion(card: Card) -> Figure:

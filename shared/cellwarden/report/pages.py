@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,11 +24,17 @@ def write_page(path: Path, template: str, **values: Any) -> Path:
     return path
 
 
+def png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
+    return buffer.getvalue()
+
+
 def write_figure(path: Path, figure: Figure) -> Path:
-    figure.savefig(path, dpi=130, metadata={"Software": None})
+    path.write_bytes(png(figure))
     return path
 
 
-def embedded(png: Path) -> str:
-    """An address that holds the picture itself."""
-    return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
+def embedded(picture: bytes) -> str:
+    """An address that holds the PNG itself."""
+    return "data:image/png;base64," + base64.b64encode(picture).decode()

@@ -31,7 +31,7 @@ _SAME_AMOUNT = (
 )
 _WHOLE_SIGNAL = (
     "The model uses the whole signal. If the samples are cells in medium, another medium or "
-    "pellet size can change a label; training with --sample cells prevents that."
+    "pellet size can change a label; fitting with --sample set to cells prevents that."
 )
 
 

@@ -17,6 +17,7 @@ from cellwarden.relaxometry.result import Fit
 
 
 class RelaxometryLearning(Learning):
+    methods = ("auto", *paper.METHODS)
     cohorts = cohorts.COHORTS
 
     def protocol(self, analysis: Analysis[Fit]) -> str:

@@ -1,0 +1,33 @@
+"""The pages. They only read: every change that a page makes is a call to the REST API."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import FileResponse
+from starlette.routing import Route, Router
+
+from cellwarden_services.api.access import authenticate, enter_project
+from cellwarden_services.api.dashboard import account, comparison, models, project, samples
+
+_KEPT_A_WEEK = {"Cache-Control": "max-age=604800"}
+
+
+def mount(app: FastAPI) -> None:
+    guarded = APIRouter(dependencies=[Depends(authenticate)])
+    guarded.include_router(account.router)
+    for part in (project, samples, comparison, models):
+        guarded.include_router(
+            part.router, prefix="/p/{project_id}", dependencies=[Depends(enter_project)]
+        )
+    for router in (account.for_anyone, guarded):
+        app.include_router(router, include_in_schema=False)
+
+    plotly = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+    static = Router(
+        [Route("/plotly.min.js", lambda _: FileResponse(plotly, headers=_KEPT_A_WEEK))],
+        default=StaticFiles(directory=Path(__file__).parent / "static"),
+    )
+    app.mount("/static", GZipMiddleware(static, compresslevel=4))

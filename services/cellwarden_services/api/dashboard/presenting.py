@@ -1,0 +1,71 @@
+"""What the templates need to know about results, as `show`."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import JsonValue
+
+from cellwarden.assay import Strict, Summary, assays
+from cellwarden.learning.verdict import percent as percent
+from cellwarden.platform import rest
+
+_FLAG = re.compile(r"(?<!\S)--([a-z-]+)(?: \w+(?:\|\w+)+)?")
+
+
+@dataclass(frozen=True)
+class Field:
+    """One of an assay's options, as a form shows it."""
+
+    name: str
+    description: str
+    choices: list[JsonValue] | None
+    is_text: bool
+    default: JsonValue
+
+
+def summary(assay: str, result: rest.Result) -> Summary:
+    declared = assays()[assay]
+    return declared.summarise(declared.result.model_validate(result.values))
+
+
+def warnings(result: rest.Result) -> list[Any]:
+    own = result.values.get("warnings")
+    return [
+        *(result.verdict.warnings if result.verdict else ()),
+        *(own if isinstance(own, list) else ()),
+    ]
+
+
+def sentence(cause: str) -> str:
+    """A cause is written to follow a file's name in a terminal; here it stands alone."""
+    cause = _FLAG.sub(_option, cause)
+    return cause[:1].upper() + cause[1:].removesuffix(".") + "."
+
+
+def _option(flag: re.Match[str]) -> str:
+    """A command-line flag, as the option's field is called in a form."""
+    name = flag[1].replace("-", "_")
+    if not any(name in assay.options.model_fields for assay in assays().values()):
+        return flag[0]
+    return f"the option “{name.replace('_', ' ').capitalize()}”"
+
+
+def size(count: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:.3g} GB"
+
+
+def fields(options: type[Strict]) -> list[Field]:
+    found = []
+    for name, schema in options.model_json_schema()["properties"].items():
+        kind = schema.get("anyOf", [schema])[0]
+        choices = [True, False] if kind.get("type") == "boolean" else kind.get("enum")
+        is_text = kind.get("type") == "string"
+        found.append(
+            Field(name, schema.get("description", ""), choices, is_text, schema["default"])
+        )
+    return found

@@ -1,0 +1,71 @@
+"""The list of samples, and each one's own pages."""
+
+from threading import Lock
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+
+from cellwarden.assay import assays
+from cellwarden.platform import rest
+from cellwarden.report.pages import embedded, png
+from cellwarden_services.api.access import require
+from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
+from cellwarden_services.api.records import audit, listing
+from cellwarden_services.api.records.errors import NotFoundError
+
+router = APIRouter(prefix="/samples", route_class=PageRoute)
+_DRAWING = Lock()
+"""Matplotlib is not safe on several threads."""
+
+
+@router.get("")
+def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Response:
+    require(visit.project, "admin" if wanted.deleted else "viewer")
+    database, project_id = visit.here.database, visit.project.id
+    return visit.page(
+        "samples.html",
+        wanted=wanted,
+        filtered=any(getattr(wanted, name) for name in rest.Filter.model_fields),
+        page=listing.page(database, project_id, wanted),
+        facets=listing.facets(database, project_id),
+        settings=visit.here.settings,
+    )
+
+
+@router.get("/{measurement_id}")
+def sample(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
+    measurement, shown = _find(visit, measurement_id, result)
+    trail = audit.page(visit.here.database, visit.project.id, rest.Paging(limit=20), measurement_id)
+    return visit.page("sample.html", measurement=measurement, result=shown, trail=trail.items)
+
+
+@router.get("/{measurement_id}/plots")
+def plots(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
+    measurement, shown = _find(visit, measurement_id, result)
+    analysis = visit.analysis(measurement.assay, shown)
+    return JSONResponse([vars(plot) for plot in assays()[measurement.assay].plots(analysis)])
+
+
+@router.get("/{measurement_id}/report")
+def report(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
+    """One page to print, with the figures of `--out`."""
+    measurement, shown = _find(visit, measurement_id, result)
+    analysis = visit.analysis(measurement.assay, shown)
+    with _DRAWING:
+        figures = assays()[measurement.assay].figures(analysis)
+        pictures = {name: embedded(png(figure)) for name, figure in figures.items()}
+    return visit.page("report.html", measurement=measurement, result=shown, pictures=pictures)
+
+
+def _find(
+    visit: Visit, measurement_id: str, result_id: str | None
+) -> tuple[rest.Measurement, rest.Result | None]:
+    """The measurement with the named result, or else its latest."""
+    measurement = listing.find(visit.here.database, visit.project.id, measurement_id)
+    if result_id is None:
+        return measurement, measurement.result
+    for result in measurement.results:
+        if result.id == result_id:
+            return measurement, result
+    raise NotFoundError("result")

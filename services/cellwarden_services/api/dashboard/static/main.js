@@ -1,0 +1,6 @@
+import "./controls.js";
+import "./forms.js";
+import "./uploads.js";
+import { start } from "./live.js";
+
+start();
