@@ -59,6 +59,7 @@ REQUESTS = {
     "search, label and instrument": "measurements?limit=20&search=run&label=HeLa&instrument=MR 0",
     "common search, rare label": "measurements?limit=50&search=run&label=rare",
     "common label, rare state": "measurements?limit=50&label=HeLa&state=failed",
+    "rare label, common state": "measurements?limit=50&label=rare&state=done",
     "common search and label, no sample with both": "measurements?limit=50&search=hela&label=Vero",
     "filter menus": "facets",
     "overview": "overview",

@@ -1,10 +1,13 @@
 import hashlib
 import io
+import os
 import zipfile
 
 import pytest
 
 from cellwarden.assay import assays
+from cellwarden.errors import InputError
+from cellwarden_services.api import apart
 from tests.services.harness import cellwarden, lines
 
 
@@ -53,6 +56,12 @@ def test_an_upload_past_the_limit_is_refused_before_any_file_is_read(project):
     huge = {"name": "a", "sha256": "0" * 64, "size_bytes": 9 << 30}
     answer = project.call("POST", "/uploads", json={"assay": "relaxometry", "files": [huge]})
     assert "8,589,934,592 bytes" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize("work", [(bytearray, 3 << 30), (os._exit, 1)])
+def test_a_reader_that_runs_out_of_memory_or_dies_is_refused_and_the_caller_lives(work):
+    with pytest.raises(InputError, match="2 GiB of memory"):
+        apart.run(*work)
 
 
 def test_a_real_measurement_of_several_files_is_fitted_as_on_files_and_comes_back(project, mr_data):

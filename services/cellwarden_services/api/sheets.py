@@ -7,13 +7,13 @@ from pydantic import ValidationError
 
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
-from cellwarden.tables import SheetRow, read_sheet
+from cellwarden.tables import SheetRow
+from cellwarden_services.api import apart
 from cellwarden_services.api.intake import describe
 from cellwarden_services.api.records import samples
 from cellwarden_services.api.records.database import Database
 
 MAX_BYTES = 20 << 20
-MAX_ROWS = 20_000
 _NAME_COLUMNS = ("sample", "sample name", "sample_name", "name")
 _ID_COLUMN = "cellwarden_id"
 """An export has it, and it tells apart samples that share a name."""
@@ -22,11 +22,9 @@ _FIELDS = tuple(rest.Details.model_fields)
 
 def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.SheetReport:
     """Change every sample that the sheet names, or none. An empty cell changes nothing."""
-    rows = read_sheet(path, _NAME_COLUMNS)
+    rows = apart.run(apart.sheet_rows, path, _NAME_COLUMNS)
     if not rows:
         raise InputError("the sheet has no rows below its header")
-    if len(rows) > MAX_ROWS:
-        raise InputError(f"a sheet may have at most {MAX_ROWS:,} rows")
     columns = list(rows[0].cells)
     name_column = next(column for column in _NAME_COLUMNS if column in columns)
     if not set(_FIELDS) & set(columns):

@@ -1,9 +1,5 @@
 """Accepts the measurements among files that a browser has uploaded, as `submit` would find them."""
 
-import logging
-import os
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Semaphore
@@ -12,13 +8,10 @@ from cellwarden.assay import Refusal, Source
 from cellwarden.errors import InputError
 from cellwarden.platform import manifest, rest
 from cellwarden.platform.manifest import Manifest, RawFile
-from cellwarden_services.api import finder, intake
+from cellwarden_services.api import apart, intake
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.records.common import sha256
 
-log = logging.getLogger(__name__)
-
-_SEARCH_S = 240
 _SEARCHING = Semaphore(2)
 """Each search holds a whole upload on disk."""
 
@@ -41,10 +34,10 @@ def accept(
         # A dropped folder arrives with its own name in front of every path.
         first, *others = root.iterdir()
         folder = first if first.is_dir() and not others else root
-        findings = _search(upload.assay, folder)
+        findings = apart.run(apart.find, upload.assay, folder)
 
     def shown(text: object) -> str:
-        return str(text).replace(f"{root}/", "").replace(str(root), "the upload")
+        return manifest.as_text(str(text)).replace(f"{root}/", "").replace(str(root), "the upload")
 
     accepted, refused, used = [], [], set[Path]()
     for item in findings:
@@ -63,24 +56,6 @@ def accept(
             refused.append(rest.Refused(source=source, cause=str(error)))
     ignored = tuple(file.name for path, file in files.items() if path not in used)
     return rest.UploadReport(accepted=tuple(accepted), refused=tuple(refused), ignored=ignored)
-
-
-def _search(assay: str, folder: Path) -> list[Source | Refusal]:
-    command = [sys.executable, "-P", "-m", finder.__name__, assay, str(folder)]
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("CELLWARDEN_")}
-    # Each BLAS thread would reserve memory that counts toward the limit.
-    environment["OPENBLAS_NUM_THREADS"] = "1"
-    try:
-        run = subprocess.run(
-            command, env=environment, capture_output=True, timeout=_SEARCH_S, check=True
-        )
-    except subprocess.SubprocessError as error:
-        log.warning("the search of an upload failed: %r", getattr(error, "stderr", error))
-        raise InputError(
-            f"the files could not be searched within {_SEARCH_S} s and "
-            f"{finder.MAX_MEMORY_BYTES >> 30} GiB of memory; upload fewer at a time"
-        ) from error
-    return finder.FINDINGS.validate_json(run.stdout)
 
 
 def _submission(

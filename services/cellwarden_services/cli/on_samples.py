@@ -1,5 +1,6 @@
 """`submit`, `samples` and `reprocess`."""
 
+import re
 import sys
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,18 @@ from cellwarden_services.cli.printer import Printer, progress
 if TYPE_CHECKING:
     from cellwarden.platform import rest
 
-Ids = Annotated[list[str] | None, typer.Argument(help="As `submit` and `samples list` give them.")]
+
+def _checked(ids: list[str] | None) -> list[str] | None:
+    for key in ids or ():
+        if not re.fullmatch("[0-9a-f]{32}", key):
+            raise typer.BadParameter(f"{key!r} is not an id; --search finds samples by name")
+    return ids
+
+
+Ids = Annotated[
+    list[str] | None,
+    typer.Argument(help="As `submit` and `samples list` give them.", callback=_checked),
+]
 Wait = Annotated[bool, typer.Option("--wait", help="Print the results.")]
 
 

@@ -45,7 +45,7 @@ class Client:
         try:
             self.project = self._open(project and as_text(project), create=create)
         except InputError as error:
-            raise SetupError(f"{url} refuses this project: {error}.") from error
+            raise SetupError(f"No project at {url}: {error}.") from error
         self._base = f"/projects/{self.project.id}"
 
     def __enter__(self) -> Self:
@@ -172,7 +172,7 @@ class Client:
             if name in (None, project.name):
                 return project
         if not (owner and create):
-            raise InputError(f"this token opens none that is called {name!r}")
+            raise InputError(f"there is none called {name!r} that this token opens")
         made = self._api.request("POST", "/projects", json={"name": name})
         return rest.Project.model_validate_json(made)
 

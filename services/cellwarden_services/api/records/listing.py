@@ -12,7 +12,7 @@ from cellwarden.platform import rest
 from cellwarden_services.api.records import common, search
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
-from cellwarden_services.api.records.tables import Gram, Measurement, first_id_at
+from cellwarden_services.api.records.tables import Measurement, first_id_at
 
 _MOST_CHOICES = 500
 _DAY_S = 86_400
@@ -49,22 +49,25 @@ def by_id(session: Session, ids: Sequence[str]) -> list[Measurement]:
 
 
 def page(database: Database, project_id: str, wanted: rest.Listing) -> rest.Page[rest.Row]:
+    shown = visible(project_id, deleted=wanted.deleted)
     filters = [
         getattr(Measurement, field) == value
-        for field in ("assay", "label", "instrument", "state")
+        for field in ("label", "instrument", "state", "assay")
         if (value := getattr(wanted, field)) is not None
     ]
-    position = Measurement.id
-    query = select(position).where(visible(project_id, deleted=wanted.deleted), *filters)
+    everything = select(Measurement.id).where(shown)
+    walks = [everything.where(condition) for condition in filters]
+    if term := folded(wanted.search or ""):
+        walks = search.walks_for(project_id, term) + walks
+        filters.append(Measurement.folded_name.contains(term, autoescape=True))
+    if wanted.deleted or not walks:
+        walks.append(everything)
     with database.transaction() as session:
-        if term := folded(wanted.search or ""):
-            rival = query if filters or wanted.deleted else None
-            key = search.rarest_key(session, project_id, term, rival)
-            query = query.where(Measurement.folded_name.contains(term, autoescape=True))
-            if key is not None:
-                position = Gram.measurement_id
-                matches = query.where(Measurement.id == position).exists()
-                query = select(position).where(Gram.key == key, matches)
+        walk = search.rarest(session, walks).subquery()
+        (position,) = walk.columns
+        # As a join or with EXISTS, the database could choose to walk another index.
+        check = everything.where(Measurement.id == position, *filters).scalar_subquery()
+        query = select(position).where(check.is_not(None))
         if wanted.since:
             query = query.where(position >= first_id_at(_start_s(wanted.since)))
         if wanted.until:

@@ -1,12 +1,12 @@
-"""Finds part of a name in time that does not grow with the project, on any database.
+"""Finds a page of samples in time that does not grow with the project, on any database.
 
-Every run of one to three characters in a folded name is indexed, in the order of the listing. A
-search walks the entries of its rarest run, and checks each against the whole term. If the
-other filters leave fewer samples still, it walks those.
+Every run of one to three characters in a folded name is indexed in the order of the listing, as is
+each field that can be filtered. A listing walks the index of its rarest condition, and checks each
+sample that it meets against the others.
 """
 
 import hashlib
-from typing import Any
+from collections.abc import Sequence
 
 from sqlalchemy import Select, func, insert, select
 from sqlalchemy.orm import Session
@@ -16,7 +16,9 @@ from cellwarden_services.api.records.tables import Gram
 _RUN = 3
 _MOST_PROBES = 12
 _PLENTY = 1000
-"""Counting a run's entries stops here."""
+"""Counting an index's entries stops here."""
+Walk = Select[str]
+"""The ids of the samples that meet one condition, which one index gives in order."""
 
 
 def entries(project_id: str, measurement_id: str, folded_name: str) -> list[dict[str, int | str]]:
@@ -30,24 +32,21 @@ def index(session: Session, project_id: str, measurement_id: str, folded_name: s
         session.execute(insert(Gram), rows)
 
 
-def rarest_key(
-    session: Session, project_id: str, folded_term: str, rival: Select[Any] | None
-) -> int | None:
-    """The key with the fewest entries, or None if `rival` gives fewer rows than any has."""
+def walks_for(project_id: str, folded_term: str) -> list[Walk]:
     # Names in one lab tend to begin alike and to end in a number.
     runs = dict.fromkeys(reversed(_runs(folded_term, min(_RUN, len(folded_term)))))
     keys = [_key(project_id, run) for run in runs][:_MOST_PROBES]
-    walks: dict[int | None, Select[Any]] = {k: select(Gram.key).filter_by(key=k) for k in keys}
-    if rival is not None:
-        walks[None] = rival
-    best: int | None = keys[0]
-    fewest = _PLENTY
-    for key, walk in walks.items():
-        count = session.scalars(
-            select(func.count()).select_from(walk.limit(fewest).subquery())
-        ).one()
-        if count < fewest:
-            best, fewest = key, count
+    return [select(Gram.measurement_id).filter_by(key=key) for key in keys]
+
+
+def rarest(session: Session, walks: Sequence[Walk]) -> Walk:
+    """Neither database can tell: SQLite has no statistics, and PostgreSQL's miss rare values."""
+    best, fewest = walks[0], _PLENTY
+    for walk in walks if len(walks) > 1 else ():
+        # Asking for the index's order keeps PostgreSQL from scanning the table.
+        some = walk.order_by(*walk.selected_columns).limit(fewest).subquery()
+        if (count := session.scalars(select(func.count()).select_from(some)).one()) < fewest:
+            best, fewest = walk, count
     return best
 
 
