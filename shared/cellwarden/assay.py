@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import importlib
 import io
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,10 +37,6 @@ class Result(Strict):
     warnings: tuple[str, ...] = ()
     simulated: bool = False
     """Whether the measurement says that it came from a simulator."""
-
-    def json_line(self, **first: str) -> str:
-        """The result as one line of JSON, after the given keys."""
-        return json.dumps(first | self.model_dump(mode="json"))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from cellwarden.assay import Strict, Summary, assays
+from cellwarden.assay import Strict, Summary
 from cellwarden_services.cli.printer import Printer
 
 T = TypeVar("T", bound=Strict)
@@ -24,12 +24,7 @@ def show(
     else:
         rows = [[_text(cell) for cell in cells(item)] for item in items]
         summary = Summary(title, {}, columns, rows)
-        printer().summary(title if rows else f"{title}: none", summary)
-
-
-def printer() -> Printer:
-    """For summaries and refusals, which are the same for every assay."""
-    return Printer(next(iter(assays().values())), as_json=False)
+        Printer().summary(title if rows else f"{title}: none", summary)
 
 
 def _text(cell: object) -> str:

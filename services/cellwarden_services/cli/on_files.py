@@ -39,7 +39,7 @@ def analyse(
     """Print the result of every measurement found, with its verdict if there is a classifier."""
     from cellwarden import batch, report
 
-    printer = Printer(assay, as_json=as_json)
+    printer = Printer()
     found = [item for path in paths for item in assay.find(path)]
     entries, refusals = [], []
     run = batch.run(assay, found, options, out, jobs, keep_arrays=classifier is not None)
@@ -57,7 +57,7 @@ def analyse(
                 summary = entry.verdict.summary()
                 printer.summary(f"{entry.source}: {summary.headline}", summary, entry.warnings)
             else:
-                printer.result(str(entry.source), entry.result)
+                printer.summary(str(entry.source), assay.summarise(entry.result), entry.warnings)
         if out and entries:
             page = report.write_all(out, assay, entries, refusals)
             if not as_json:
@@ -98,7 +98,7 @@ def _simulate_command(assay: Assay[Any, Any]) -> Command:
     ) -> None:
         if cohort and cohort not in (cohorts := assay.learning().cohorts):
             raise typer.BadParameter(f"choose one of {', '.join(cohorts)}", param_hint="--cohort")
-        printer = Printer(assay, as_json=as_json)
+        printer = Printer()
         with printer.blaming(out):
             out.mkdir(parents=True, exist_ok=True)
             written: Iterator[tuple[Path, Path]] = (

@@ -82,7 +82,7 @@ def _train_command(assay: Assay[Any, Any]) -> Command:
 
         # A package that is missing should show before the measurements are analysed.
         train = learning.train
-        printer = Printer(assay, as_json=as_json)
+        printer = Printer()
         with printer.blaming(out):
             if out.is_dir() and any(out.iterdir()) and not learning.Model.lies_in(out):
                 raise InputError("the folder holds other files; choose a new one for the model")

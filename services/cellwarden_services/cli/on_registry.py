@@ -12,7 +12,7 @@ from cellwarden.learning.card import Settings
 from cellwarden_services.cli import listings
 from cellwarden_services.cli.facility import HomeFolder, Project, connect
 from cellwarden_services.cli.options import Json, with_options
-from cellwarden_services.cli.printer import progress_by_share
+from cellwarden_services.cli.printer import Printer, progress_by_share
 
 if TYPE_CHECKING:
     from cellwarden.platform import rest
@@ -163,7 +163,7 @@ def show_model(model: "rest.Model", *, as_json: bool) -> None:
     else:
         summary = model.card.summary()
         title = f"Model {model.version}{' (promoted)' * model.promoted}: {summary.headline}"
-        listings.printer().summary(title, summary, model.card.warnings)
+        Printer().summary(title, summary, model.card.warnings)
 
 
 def serving(model: "rest.Model") -> str:

@@ -101,7 +101,7 @@ def _submit_command(assay: Assay[Any, Any]) -> Command:
 
         if labelled and fields.label:
             raise typer.BadParameter("--labelled gives the labels", param_hint="--label")
-        printer = Printer(assay, as_json=as_json)
+        printer = Printer()
         with connect(home, project, create=True) as client:
             found = (
                 submit.find_labelled(assay, paths, group_as)
@@ -170,7 +170,7 @@ def _import(
     project: Project = None,
 ) -> None:
     """Set label, donor, flask, passage and medium from a sample sheet: all of it, or none."""
-    printer = listings.printer()
+    printer = Printer()
     with connect(home, project) as client, printer.blaming(sheet):
         report = client.import_sheet(sheet)
     for problem in report.problems:
@@ -212,7 +212,7 @@ def reprocess(
 
     if bool(ids) == (everything or conditions != Conditions()):
         raise typer.BadParameter("give either ids, or --all or a condition such as --label")
-    printer = listings.printer()
+    printer = Printer()
     with connect(home, project) as client:
         chosen = ids or [row.id for row in client.measurements(conditions.filter())][::-1]
         started = client.reprocess(chosen, reanalyse=reanalyse)

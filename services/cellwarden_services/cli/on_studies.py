@@ -45,7 +45,7 @@ def _study_command(assay: Assay[Any, Any]) -> Command:
     ) -> None:
         # A package that is missing should show before the measurements are analysed.
         _ = learning.train
-        printer = Printer(assay, as_json=False)
+        printer = Printer()
         with printer.blaming(out):
             out.mkdir(parents=True, exist_ok=True)
             if any(out.iterdir()):

@@ -4,30 +4,21 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import typer
 
-from cellwarden.assay import Assay, Refusal, Result, Summary
+from cellwarden.assay import Refusal, Summary
 from cellwarden.errors import InputError
 
 T = TypeVar("T")
 
 
 class Printer:
-    """Prints each result as it arrives, as a table or a JSON line, and remembers any refusal."""
+    """Prints summaries and refusals as they arrive, and remembers any refusal."""
 
-    def __init__(self, assay: Assay[Any, Any], *, as_json: bool) -> None:
-        self._assay = assay
-        self._as_json = as_json
+    def __init__(self) -> None:
         self._refused = False
-
-    def result(self, source: str, result: Result, **extra: str) -> None:
-        """Print one result; `extra` adds keys to its JSON line."""
-        if self._as_json:
-            print(result.json_line(source=source, **extra), flush=True)
-        else:
-            self.summary(source, self._assay.summarise(result), result.warnings)
 
     def refusal(self, refusal: Refusal) -> None:
         self._refused = True

@@ -76,7 +76,7 @@ def show_outcome(
     entry = report.Entry(source, result, (), latest.verdict)
     if as_json:
         own = latest.model_dump(include={"model_version", "no_verdict"}, exclude_none=True)
-        print(json.dumps(json.loads(entry.json_line()) | {"id": measurement.id} | own), flush=True)
+        print(entry.json_line(id=measurement.id, **own), flush=True)
     else:
         printer.summary(f"{source}: {verdict_of(latest)}", assay.summarise(result), entry.warnings)
 

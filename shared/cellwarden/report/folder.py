@@ -34,11 +34,11 @@ class Entry:
     def warnings(self) -> tuple[str, ...]:
         return (*(self.verdict.warnings if self.verdict else ()), *self.result.warnings)
 
-    def json_line(self) -> str:
-        """The verdict's keys, if there is one, and then the result's."""
+    def json_line(self, **more: object) -> str:
+        """The verdict's keys, if there is one, then the result's, and then `more`."""
         keys = self.verdict.model_dump(mode="json") if self.verdict else {}
         keys |= self.result.model_dump(mode="json") | {"warnings": self.warnings}
-        return json.dumps({"source": str(self.source), **keys})
+        return json.dumps({"source": str(self.source), **keys, **more})
 
 
 def folder_names(sources: Sequence[Source]) -> list[str]:
