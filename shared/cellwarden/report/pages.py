@@ -7,7 +7,7 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from cellwarden import __version__
 
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def write_page(path: Path, template: str, **values: Any) -> Path:
-    pages = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
-    )
+def write_page(path: Path, template: str, package: str = __package__, **values: Any) -> Path:
+    """Fill a template of `package`, which may build on those here."""
+    loader = ChoiceLoader([PackageLoader(package), PackageLoader(__package__)])
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     page = pages.get_template(template).stream(version=__version__, **values)
     page.dump(str(path), encoding="utf-8", errors="replace")
     return path

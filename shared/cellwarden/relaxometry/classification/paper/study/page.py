@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Mapping
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from cellwarden import __version__
 from cellwarden.relaxometry.classification.paper.study import charts
 from cellwarden.relaxometry.classification.paper.study.findings import Findings
+from cellwarden.report.pages import embedded, write_figure, write_page
 from cellwarden.tables import write_csv
 
 _PAGE = "report.html"
@@ -33,7 +31,7 @@ class Page:
     def add(self, figures: Mapping[str, Figure]) -> None:
         for name, figure in figures.items():
             figure.suptitle(f"{_TITLES[name]} ({self._findings.pool.origin} data)", fontsize=11)
-            figure.savefig(self._out / f"{name}.png", dpi=130, metadata={"Software": None})
+            write_figure(self._out / f"{name}.png", figure)
             self._drawn.add(name)
 
     def write_tables(self) -> None:
@@ -46,17 +44,15 @@ class Page:
         self.write_tables()
         self.add(charts.draw(self._findings))
         figures = [
-            (name, title, base64.b64encode((self._out / f"{name}.png").read_bytes()).decode())
+            (name, title, embedded((self._out / f"{name}.png").read_bytes()))
             for name, title in _TITLES.items()
             if name in self._drawn
         ]
-        pages = Environment(
-            loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
-        )
-        page = pages.get_template(_PAGE).stream(
+        write_page(
+            self._out / _PAGE,
+            "study.html",
+            __package__,
             summary=self._findings.summary(),
             pool=self._findings.pool,
             figures=figures,
-            version=__version__,
         )
-        page.dump(str(self._out / _PAGE), encoding="utf-8", errors="replace")
