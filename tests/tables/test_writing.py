@@ -26,7 +26,8 @@ def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers():
     rows = [{"name": text, "=t2_s": 0.25} for text in [*texts, "bell\x07"]]
     dump_xlsx(file := io.BytesIO(), rows)
     file.seek(0)
-    assert CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python() == [
+    sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False)
+    assert sheet.to_python() == [
         ["name", "=t2_s"],
         *([text, 0.25] for text in [*texts, "bell\ufffd"]),
     ]
