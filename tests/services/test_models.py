@@ -124,13 +124,22 @@ def test_a_training_that_cannot_work_is_refused_at_once_with_its_cause(project, 
     project.outcome(project.submit(decay.read_bytes(), label="odd", flask="9"))
     mixed = refusal(project)
     assert '"T2 decay with echoes 2 ms apart" (8 samples)' in mixed
-    assert "2.5 ms" in mixed
+    assert '2.5 ms apart" (1 sample)' in mixed
     assert project.json("GET", "/trainings")["items"] == []
     assert project.train(protocol="T2 decay with echoes 2 ms apart") == 1
     project.json("PATCH", "/measurements", json={"ids": taught[:1], "changes": {"label": "lone"}})
     assert "only one sample" in refusal(project, labels=["lone", "slow"])
     nonsense = project.start_training(labels=["quick", "slow"], settings={"method": "tea leaves"})
     assert project.training(nonsense)["failure"]["bad_input"]
+
+
+def test_a_measurement_that_was_sent_twice_is_trained_on_once(project, tmp_path):
+    project.teach(tmp_path)
+    copy = project.submit((tmp_path / "taught.csv").read_bytes(), "copy", label="quick", flask="9")
+    project.outcome(copy)
+    assert "as 'slow 3' with the label slow and as 'copy'" in refusal(project)
+    project.json("PATCH", "/measurements", json={"ids": [copy], "changes": {"label": "slow"}})
+    assert project.training(project.start_training())["sample_count"] == 8
 
 
 def test_a_training_that_is_cancelled_in_the_queue_is_never_run(up, project, tmp_path):

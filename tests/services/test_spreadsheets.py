@@ -129,3 +129,19 @@ def test_an_export_can_be_filled_in_and_imported_even_where_names_repeat(project
     book.save(filled := io.BytesIO())
     assert send(project, filled.getvalue(), "filled.xlsx").json()["changed"] == 1
     assert [sample["label"] for sample in samples(project)] == ["=1+1", "HeLa"]
+
+
+def test_a_sheet_may_name_files_and_instruments(project):
+    project.submit(b"", "x")
+    assert send(project, "File,Label,Instrument\nday 1/X.csv,HeLa,MR 2\n").json()["changed"] == 1
+    (row,) = project.listing()
+    assert (row["sample"]["label"], row["instrument"]) == ("HeLa", "MR 2")
+
+
+def test_a_row_whose_name_and_id_are_of_two_samples_labels_neither(project):
+    first, _ = (project.submit(b"", name) for name in ("007", "008"))
+    header = "sample,label,cellwarden_id\n"
+    (problem,) = send(project, f"{header}008,HeLa,{first}\n").json()["problems"]
+    assert problem["cause"] == "the row's cellwarden_id is that of another sample, '007'"
+    send(project, f"{header}7,CHO,{first}\n")
+    assert samples(project) == [{"name": "007", "label": "CHO"}, {"name": "008"}]

@@ -30,7 +30,7 @@ def test_an_upload_gives_the_files_hash(project):
 
 def test_a_dropped_folder_is_searched_once_and_each_file_is_accounted_for(project, decay):
     good = decay.read_bytes()
-    contents = {"run/HeLa/a.csv": good, "run/CHO/a.csv": good, "run/CHO/empty.csv": b""}
+    contents = {"run/HeLa/a.csv": good, "run/CHO/a.csv": good + b"\n", "run/CHO/empty.csv": b""}
     contents |= {"run/loose.csv": good, "run/notes.pdf": b"%PDF"}
     rest = {"labelled": True, "details": {"donor": "D1"}, "instrument": "MR 1"}
     report = drop(project, contents, "key", **rest).json()
@@ -45,6 +45,16 @@ def test_a_dropped_folder_is_searched_once_and_each_file_is_accounted_for(projec
         (row["sample"]["label"], row["sample"]["donor"], row["instrument"])
         for row in project.listing()
     ] == [("HeLa", "D1", "MR 1"), ("CHO", "D1", "MR 1")]
+
+
+def test_a_folder_that_is_dropped_again_adds_only_what_is_new_or_had_failed(project, decay):
+    good = decay.read_bytes()
+    contents = {"run/a.csv": good, "run/bare.csv": good.replace(b"time (s),signal\n", b"")}
+    for item in drop(project, contents).json()["accepted"]:
+        project.outcome(item["id"])
+    report = drop(project, contents | {"run/b.csv": good}, options={"time_unit": "s"}).json()
+    assert [item["name"] for item in report["accepted"]] == ["b", "bare"]
+    assert (report["repeated"], report["ignored"]) == (["run/a.csv"], [])
 
 
 @pytest.mark.parametrize("names", [["../x.csv"], ["/x.csv"], ["a", "a/b"], ["a/" * 400 + "a"]])

@@ -8,7 +8,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from cellwarden.platform import rest
 from cellwarden_services.api.facility import Facility
-from cellwarden_services.api.records import logins, projects, tokens
+from cellwarden_services.api.records import audit, logins, projects, tokens
 from cellwarden_services.api.records.projects import Caller
 
 COOKIE = "cellwarden_session"
@@ -33,7 +33,7 @@ def identify(
     if bearer is not None:
         owner = here.settings.owner_token
         if owner and _same(bearer.credentials, owner.get_secret_value()):
-            return Caller("token: the facility's own", owner=True)
+            return Caller(audit.COMMAND_LINE, owner=True)
         return tokens.identify(here.database, bearer.credentials)
     cookie = request.cookies.get(COOKIE)
     return logins.identify(here.database, cookie) if cookie else None

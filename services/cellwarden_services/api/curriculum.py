@@ -1,9 +1,11 @@
 """Chooses the samples of a training, and refuses at once one that cannot work."""
 
+from collections.abc import Sequence
+
 from cellwarden import learning
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
-from cellwarden.platform.training import TrainingSet
+from cellwarden.platform.training import TrainingSample, TrainingSet
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import assay_named
 from cellwarden_services.api.records import trainings
@@ -18,12 +20,12 @@ def accept(
     if first := trainings.repeated(here.database, project_id, retry_key, request):
         return first
     protocol = _protocol(request, trainings.trainable(here.database, project_id))
-    samples = trainings.samples(here.database, project_id, request, protocol)
+    samples = _without_copies(trainings.samples(here.database, project_id, request, protocol))
     learning.check_labels([sample.label for sample in samples])
     if request.group_by and (loose := [s.name for s in samples if s.group is None]):
         raise InputError(
-            f"{len(loose)} of the {len(samples)} labelled samples, such as {loose[0]!r}, have no "
-            f"{request.group_by}; set it, or group by another field"
+            f"the {request.group_by} is missing for {len(loose)} of the {len(samples)} labelled "
+            f"samples, such as {loose[0]!r}; set it, or group by another field"
         )
     data = TrainingSet(samples=tuple(samples)).model_dump_json().encode()
     training = trainings.accept(
@@ -38,6 +40,19 @@ def accept(
     )
     here.dispatcher.wake()
     return training
+
+
+def _without_copies(samples: Sequence[TrainingSample]) -> list[TrainingSample]:
+    """A measurement that was sent twice would be tested on itself, so only the first counts."""
+    firsts: dict[str, TrainingSample] = {}
+    for sample in samples:
+        first = firsts.setdefault(f"{sample.arrays} {sample.values}", sample)
+        if first.label != sample.label:
+            raise InputError(
+                f"one measurement is here twice, as {first.name!r} with the label {first.label} "
+                f"and as {sample.name!r} with the label {sample.label}; correct one of the labels"
+            )
+    return list(firsts.values())
 
 
 def _protocol(request: rest.TrainingRequest, choices: list[rest.Trainable]) -> str:
@@ -55,7 +70,7 @@ def _protocol(request: rest.TrainingRequest, choices: list[rest.Trainable]) -> s
         raise InputError(f"no sample with a result has the label {absent[0]!r}")
     protocol = request.protocol or (next(iter(counts)) if len(counts) == 1 else None)
     if protocol is None or protocol not in counts:
-        listed = " or ".join(f'"{name}" ({count} samples)' for name, count in counts.items())
+        listed = " or ".join(f'"{name}" ({n} sample{"s" * (n > 1)})' for name, n in counts.items())
         raise InputError(f"a model serves one protocol, so choose {listed}")
     if counts[protocol] > MAX_SAMPLES:
         raise InputError(f"a training takes at most {MAX_SAMPLES:,} samples; choose fewer labels")

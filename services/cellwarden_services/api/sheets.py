@@ -14,10 +14,10 @@ from cellwarden_services.api.records import samples
 from cellwarden_services.api.records.database import Database
 
 MAX_BYTES = 20 << 20
-_NAME_COLUMNS = ("sample", "sample name", "sample_name", "name")
+_NAME_COLUMNS = ("sample", "sample name", "sample_name", "name", "sample id", "file", "file name")
 _ID_COLUMN = "cellwarden_id"
 """An export has it, and it tells apart samples that share a name."""
-_FIELDS = tuple(rest.Details.model_fields)
+_FIELDS = tuple(rest.Changes.model_fields)
 
 
 def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.SheetReport:
@@ -30,6 +30,7 @@ def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.S
     if not set(_FIELDS) & set(columns):
         raise InputError(f"the sheet needs at least one of the columns {', '.join(_FIELDS)}")
     named = samples.named(database, project_id, [_cell(row, name_column) for row in rows])
+    named |= samples.filed_as(database, project_id, [n for n, ids in named.items() if not ids])
     known = samples.names(database, project_id, [_cell(row, _ID_COLUMN) for row in rows])
 
     edits: dict[str, dict[str, str]] = {}
@@ -38,7 +39,7 @@ def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.S
         name, key = _cell(row, name_column), _cell(row, _ID_COLUMN)
         try:
             if values := _values(row):
-                chosen = _identified(key, known) if key else _only(name, named[name])
+                chosen = _identified(key, known, named[name]) if key else _only(name, named[name])
                 _merge(edits.setdefault(chosen, {}), values)
         except InputError as error:
             problems.append(rest.SheetProblem(line=row.line, name=name, cause=str(error)))
@@ -59,15 +60,18 @@ def _cell(row: SheetRow, column: str) -> str:
 
 def _values(row: SheetRow) -> dict[str, str]:
     try:
-        details = rest.Details(**{field: _cell(row, field) for field in _FIELDS})
+        details = rest.Changes(**{field: _cell(row, field) for field in _FIELDS})
     except ValidationError as error:
         raise InputError(describe(error.errors())) from error
     return details.model_dump(exclude_none=True)
 
 
-def _identified(key: str, known: dict[str, str]) -> str:
+def _identified(key: str, known: dict[str, str], matches: Sequence[str]) -> str:
     if key not in known:
         raise InputError(f"no sample has this {_ID_COLUMN}")
+    # A name that fits no sample proves nothing: a spreadsheet turns "007" into 7.
+    if matches and key not in matches:
+        raise InputError(f"the row's {_ID_COLUMN} is that of another sample, {known[key]!r}")
     return key
 
 

@@ -10,6 +10,7 @@ from cellwarden.platform import manifest, rest
 from cellwarden.platform.manifest import Manifest, RawFile
 from cellwarden_services.api import apart, intake
 from cellwarden_services.api.facility import Facility
+from cellwarden_services.api.records import measurements
 from cellwarden_services.api.records.common import sha256
 
 _SEARCHING = Semaphore(2)
@@ -39,7 +40,7 @@ def accept(
     def shown(text: object) -> str:
         return manifest.as_text(str(text)).replace(f"{root}/", "").replace(str(root), "the upload")
 
-    accepted, refused, used = [], [], set[Path]()
+    accepted, refused, repeated, used = [], [], [], set[Path]()
     for item in findings:
         if isinstance(item, Refusal):
             refused.append(rest.Refused(source=shown(item.source), cause=shown(item.cause)))
@@ -50,12 +51,17 @@ def accept(
         try:
             submission = _submission(upload, item, folder, files)
             key = sha256(f"{retry_key} {source} {submission.manifest.files[0].name}")
+            if measurements.is_copy(here.database, project_id, key, submission):
+                repeated.append(source)
+                continue
             kept = intake.accept(here, project_id, actor, key, submission)
             accepted.append(rest.Accepted(source=source, id=kept.id, name=kept.sample.name))
         except InputError as error:
             refused.append(rest.Refused(source=source, cause=str(error)))
     ignored = tuple(file.name for path, file in files.items() if path not in used)
-    return rest.UploadReport(accepted=tuple(accepted), refused=tuple(refused), ignored=ignored)
+    return rest.UploadReport(
+        accepted=tuple(accepted), refused=tuple(refused), repeated=tuple(repeated), ignored=ignored
+    )
 
 
 def _submission(

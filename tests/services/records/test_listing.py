@@ -117,3 +117,22 @@ def test_a_deleted_sample_is_hidden_until_it_is_restored(database):
         listing.find(database, lab(database), kept.id)
     samples.set_deleted(database, lab(database), "ada", [kept.id], deleted=False)
     assert listing.find(database, lab(database), kept.id) == kept
+
+
+def test_a_project_spells_a_label_one_way_until_all_its_samples_are_changed(database):
+    def relabel(ids, label):
+        samples.edit(database, lab(database), "ada", dict.fromkeys(ids, rest.Changes(label=label)))
+        return listing.facets(database, lab(database)).labels
+
+    accept(database, project="other", label="HELA")
+    ids = [accept(database, label=n, instrument=n).id for n in ("Hela", "hela", None)]
+    assert listing.facets(database, lab(database)).instruments == ("Hela",)
+    assert relabel(ids[1:], "HeLa") == ("Hela",)
+    assert len(names(database, label="Hela")) == 3
+    assert relabel(ids, "HeLa") == ("HeLa",)
+
+
+def test_a_sample_is_found_by_its_files_name_and_by_no_other_ending(database):
+    key = accept(database, name="x").id
+    found = samples.filed_as(database, lab(database), ["day 1\\X", "x.2", ""])
+    assert found == {"day 1\\X": [key], "x.2": [], "": []}

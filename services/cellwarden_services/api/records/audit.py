@@ -11,8 +11,8 @@ from cellwarden_services.api.records import common
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.tables import AuditEntry
 
-COMMAND_LINE = "owner: command line"
-"""The actor for whoever works on the records directly."""
+COMMAND_LINE = "command line (owner)"
+"""Whoever has the records or the facility's secrets. No user's name can hold a bracket."""
 
 
 class Subject(Protocol):

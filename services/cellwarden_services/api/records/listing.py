@@ -16,6 +16,7 @@ from cellwarden_services.api.records.tables import Measurement, first_id_at
 
 _MOST_CHOICES = 500
 _DAY_S = 86_400
+Column = InstrumentedAttribute[Any]
 
 
 def visible(project_id: str, *, deleted: bool = False) -> ColumnElement[bool]:
@@ -85,7 +86,7 @@ def count(database: Database, project_id: str, state: rest.State) -> int:
 def facets(database: Database, project_id: str) -> rest.Facets:
     with database.transaction() as session:
         assays, labels, instruments = (
-            tuple(sorted(_distinct(session, project_id, column), key=folded))
+            tuple(sorted(distinct(session, project_id, column), key=folded))
             for column in (Measurement.assay, Measurement.label, Measurement.instrument)
         )
     return rest.Facets(assays=assays, labels=labels, instruments=instruments)
@@ -100,12 +101,12 @@ def instruments(database: Database, project_id: str) -> list[rest.Instrument]:
             rest.Instrument(
                 name=name, last_seen_at=session.scalars(latest.filter_by(instrument=name)).one()
             )
-            for name in _distinct(session, project_id, Measurement.instrument)
+            for name in distinct(session, project_id, Measurement.instrument)
         ]
     return sorted(found, key=lambda instrument: instrument.last_seen_at, reverse=True)
 
 
-def _distinct(session: Session, project_id: str, column: InstrumentedAttribute[Any]) -> list[str]:
+def distinct(session: Session, project_id: str, column: Column) -> list[str]:
     """Steps through an index from value to value, where DISTINCT would read every row."""
 
     def after(value: Any) -> Label[Any]:

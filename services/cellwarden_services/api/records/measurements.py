@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from cellwarden.learning.classes import folded
 from cellwarden.platform import events, rest
-from cellwarden_services.api.records import audit, common, listing, models, outbox, search
+from cellwarden_services.api.records import audit, common, listing, models, outbox, search, spelling
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.tables import Job, Measurement, Result, new_id
 
@@ -25,24 +25,27 @@ def accept(
     manifest_sha256: str,
 ) -> rest.Measurement:
     """Store a submission, unless its retry key shows that it is stored already."""
+    key, details = new_id(), submission.sample.model_dump(exclude={"name"})
+    details["instrument"] = submission.instrument
+    with database.transaction() as session:
+        spelling.unify(session, project_id, {key: details})
     new = Measurement(
-        id=new_id(),
+        id=key,
         project_id=project_id,
         retry_key=retry_key,
         fingerprint=common.fingerprint(submission),
-        **submission.sample.model_dump(),
+        name=submission.sample.name,
         folded_name=folded(submission.sample.name),
-        instrument=submission.instrument,
+        **details,
         assay=submission.assay,
         manifest=submission.manifest.model_dump(mode="json"),
         manifest_sha256=manifest_sha256,
         options=submission.options,
     )
-    details = submission.sample.model_dump(exclude={"name"}, exclude_none=True)
     with suppress(IntegrityError), database.transaction() as session:
         _analyse(session, new)
         session.add(new)
-        detail = "; ".join(f"{field}: {value}" for field, value in details.items())
+        detail = "; ".join(f"{field}: {value}" for field, value in details.items() if value)
         audit.note(session, project_id, actor, "submitted", new, detail)
         search.index(session, project_id, new.id, new.folded_name)
         session.flush()
@@ -50,6 +53,20 @@ def accept(
     with database.transaction() as session:
         first = common.repeated(session, Measurement, project_id, retry_key, submission)
         return common.view(rest.Measurement, first)
+
+
+def is_copy(
+    database: Database, project_id: str, retry_key: str, submission: rest.Submission
+) -> bool:
+    """Whether another request has brought the same files, and they did not fail."""
+    query = select(Measurement.retry_key, Measurement.state).where(
+        listing.visible(project_id),
+        Measurement.folded_name == folded(submission.sample.name),
+        Measurement.manifest_sha256 == common.fingerprint(submission.manifest),
+    )
+    with database.transaction() as session:
+        states = {row.retry_key: row.state for row in session.execute(query)}
+    return retry_key not in states and any(state != "failed" for state in states.values())
 
 
 def add_result(database: Database, event: events.SpectrumFitted) -> None:

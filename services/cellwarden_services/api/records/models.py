@@ -44,6 +44,19 @@ def serving(session: Session, project_id: str, assay: str, protocol: str) -> Mod
     return session.scalar(promoted.limit(1))
 
 
+def serving_version(database: Database, project_id: str, assay: str, protocol: str) -> int | None:
+    with database.transaction() as session:
+        model = serving(session, project_id, assay, protocol)
+        return model.version if model else None
+
+
+def withdrawn(database: Database, project_id: str) -> set[int]:
+    """The versions that are not promoted. One of them that gave a verdict was rolled back since."""
+    query = select(Model.version).filter_by(project_id=project_id, promoted_at=None)
+    with database.transaction() as session:
+        return set(session.scalars(query))
+
+
 def find(database: Database, project_id: str, version: int) -> rest.Model:
     with database.transaction() as session:
         return _view(session, _load(session, project_id, version))

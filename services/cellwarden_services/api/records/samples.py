@@ -1,13 +1,14 @@
 """What people change about samples: their fields, and whether they are shown."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, lazyload
 
 from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
-from cellwarden_services.api.records import audit, listing
+from cellwarden_services.api.records import audit, listing, spelling
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.tables import Measurement
@@ -17,11 +18,13 @@ def edit(
     database: Database, project_id: str, actor: str, edits: Mapping[str, rest.Changes]
 ) -> list[str]:
     """Change all of these measurements or none, and give the ids of those that now differ."""
+    values = {key: changes.model_dump(exclude_unset=True) for key, changes in edits.items()}
     with database.transaction() as session:
+        spelling.unify(session, project_id, values)
         return [
             measurement.id
             for measurement in _locked(session, project_id, list(edits))
-            if _apply(session, actor, measurement, edits[measurement.id])
+            if _apply(session, actor, measurement, values[measurement.id])
         ]
 
 
@@ -45,8 +48,8 @@ def named(database: Database, project_id: str, names: Sequence[str]) -> dict[str
         listing.visible(project_id), Measurement.folded_name.in_(alike)
     )
     with database.transaction() as session:
-        for spelling, name, key in session.execute(query):
-            alike[spelling].append((name, key))
+        for folded_name, name, key in session.execute(query):
+            alike[folded_name].append((name, key))
 
     def matches(wanted: str) -> list[str]:
         found = alike[folded(wanted)]
@@ -54,6 +57,19 @@ def named(database: Database, project_id: str, names: Sequence[str]) -> dict[str
         return exact or [key for _, key in found]
 
     return {name: matches(name) for name in set(names)}
+
+
+def filed_as(database: Database, project_id: str, paths: Sequence[str]) -> dict[str, list[str]]:
+    """The ids of the samples that came as each file, whatever folder is written before it."""
+    files = {path: PureWindowsPath(folded(path)) for path in paths}
+    query = select(Measurement.manifest["path"].as_string(), Measurement.id).where(
+        listing.visible(project_id), Measurement.folded_name.in_({f.stem for f in files.values()})
+    )
+    found: dict[str, list[str]] = {}
+    with database.transaction() as session:
+        for path, key in session.execute(query):
+            found.setdefault(PureWindowsPath(folded(path)).name, []).append(key)
+    return {path: found.get(file.name, []) for path, file in files.items()}
 
 
 def names(database: Database, project_id: str, ids: Sequence[str]) -> dict[str, str]:
@@ -72,9 +88,9 @@ def _locked(session: Session, project_id: str, ids: Sequence[str]) -> Sequence[M
     return found
 
 
-def _apply(session: Session, actor: str, measurement: Measurement, changes: rest.Changes) -> bool:
+def _apply(session: Session, actor: str, measurement: Measurement, values: spelling.Values) -> bool:
     changed = {}
-    for field, new in changes.model_dump(exclude_unset=True).items():
+    for field, new in values.items():
         if (old := getattr(measurement, field)) != new:
             setattr(measurement, field, new)
             changed[field] = f"{field}: {old or '(none)'} → {new or '(none)'}"

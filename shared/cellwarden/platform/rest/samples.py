@@ -171,6 +171,8 @@ class Refused(Strict):
 class UploadReport(Strict):
     accepted: tuple[Accepted, ...]
     refused: tuple[Refused, ...]
+    repeated: tuple[str, ...]
+    """Measurements that the project already has, which are left as they are."""
     ignored: tuple[str, ...]
     """Files that belong to no measurement, such as notes and pictures."""
 
