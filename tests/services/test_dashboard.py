@@ -55,6 +55,7 @@ def test_a_biologist_uploads_real_curves_labels_trains_promotes_and_exports(
     visitor.press("Upload")
     visitor.told("9 measurements accepted")
     expect(page.get_by_text("no model", exact=True)).to_have_count(9)
+    expect(page.get_by_role("search").get_by_label("Instrument")).to_contain_text("Bench 1")
     expect(visitor.row("iso-cetane_1")).to_contain_text(re.compile(r"T2 [45]\d\d ms"))
 
     for liquid in liquids:
@@ -85,7 +86,11 @@ def test_a_biologist_uploads_real_curves_labels_trains_promotes_and_exports(
     visitor.go("Samples")
     visitor.press("Upload measurements")
     page.get_by_label("Choose files").set_input_files(cut("new.csv", "iso-cetane_5"))
+    page.locator("#upload summary").click()
+    page.get_by_label("Time unit").select_option("s")
     visitor.press("Upload")
+    visitor.told("1 measurement accepted")
+    expect(page.get_by_label("Time unit")).to_have_value("")
     page.get_by_role("link", name="new", exact=True).click()
     expect(page.locator(".hero .answer")).to_have_text("iso-cetane")
     expect(
@@ -100,6 +105,16 @@ def test_a_biologist_uploads_real_curves_labels_trains_promotes_and_exports(
     visitor.go("Audit trail")
     expect(page.get_by_role("listitem").filter(has_text="promoted model 1")).to_be_visible()
 
+    visitor.go("Models")
+    visitor.press("Roll back")
+    visitor.told("Model 1 was rolled back")
+    visitor.go("Samples")
+    expect(visitor.row("new")).to_contain_text("model rolled back")
+    latest = next(csv.DictReader(visitor.export("CSV").read_text("utf-8-sig").splitlines()))
+    assert (found["new"]["model_rolled_back"], latest["model_rolled_back"]) == (False, "True")
+    page.get_by_role("link", name="new", exact=True).click()
+    expect(page.get_by_text("Model 1 has been rolled back")).to_be_visible()
+
 
 def test_a_dropped_folder_that_lacks_its_time_unit_is_mended_from_the_failures(
     visitor, project, mr_data, tmp_path
@@ -111,7 +126,7 @@ def test_a_dropped_folder_that_lacks_its_time_unit_is_mended_from_the_failures(
     visitor.press("Upload")
     expect(page.locator("#upload [data-report]")).to_contain_text(["1 measurement accepted"])
     expect(page.locator("#upload [data-report]")).to_contain_text("LICENSE")
-    visitor.press("Cancel")
+    visitor.press("Close")
     visitor.go("Failures")
     expect(visitor.row("Zement ä")).to_contain_text("give it with the option “Time unit”")
     page.get_by_role("link", name="Options…").click()
@@ -169,6 +184,8 @@ def test_a_viewer_on_a_tablet_is_offered_no_change_and_never_scrolls_sideways(br
     assert visitor.faults == []
     assert page.goto(f"/p/{trained.id}/access").status == 403
     expect(page.get_by_text("This needs the admin role")).to_be_visible()
+    assert page.goto(f"/p/{trained.id}/sample").status == 404
+    expect(page.get_by_role("link", name="Back to Cellwarden")).to_be_visible()
 
 
 def test_the_login_returns_to_the_page_asked_for_and_never_leaves_the_site(visitor, project):
@@ -218,7 +235,8 @@ def test_a_live_update_keeps_the_ticks_and_the_keyboards_place(visitor, project,
     expect(page.get_by_label("Select first")).to_be_focused()
     expect(page.get_by_text("1 selected")).to_be_visible()
 
-    visitor.press("Set label and details")
+    for _ in ("to the toolbar", "its first button"):
+        page.keyboard.press("Enter")
     page.get_by_label("Passage", exact=True).fill("7")
     page.get_by_label("Clear the medium").check()
     visitor.press("Save")

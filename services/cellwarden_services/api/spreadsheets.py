@@ -19,6 +19,7 @@ _PAGE = 200
 def of_samples(database: Database, project_id: str, wanted: rest.Filter) -> Iterator[Line]:
     """A sample has as many rows as its assay gives its latest result: one for each peak, say."""
     first = rest.Listing(**dict(wanted), limit=_PAGE)
+    withdrawn = models.withdrawn(database, project_id)
     for row in _all(partial(listing.page, database, project_id), first):
         line: Line = {
             "sample": row.sample.name,
@@ -33,7 +34,7 @@ def of_samples(database: Database, project_id: str, wanted: rest.Filter) -> Iter
         if row.result is None:
             yield line
             continue
-        line |= _verdict(row.result)
+        line |= _verdict(row.result, withdrawn)
         assay = assays()[row.assay]
         for record in assay.records(assay.result.model_validate(row.result.values)):
             yield line | {f"result_{k}" if k in (*line, "name") else k: record[k] for k in record}
@@ -80,13 +81,14 @@ def of_audit(database: Database, project_id: str) -> Iterator[Line]:
         yield {"time_utc": _time(entry.created_at)} | entry.model_dump(exclude={"id", "created_at"})
 
 
-def _verdict(result: rest.Result) -> Line:
+def _verdict(result: rest.Result, withdrawn: set[int]) -> Line:
     cells = result.verdict.record() if result.verdict else {}
     return {
         "verdict": cells.pop("label", None),
         "probability": cells.pop("probability", None),
         "no_verdict": result.no_verdict,
         "model_version": result.model_version,
+        "model_rolled_back": result.model_version in withdrawn if result.model_version else None,
         "protocol": result.protocol,
         **cells,
     }

@@ -3,14 +3,18 @@
 from importlib.resources import files
 from pathlib import Path
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import FileResponse
 from starlette.routing import Route, Router
 
+from cellwarden.platform import rest
 from cellwarden_services.api.access import authenticate, enter_project
 from cellwarden_services.api.dashboard import account, comparison, models, project, samples
+from cellwarden_services.api.dashboard.rendering import refusal
 
 _KEPT_A_WEEK = {"Cache-Control": "max-age=604800"}
 
@@ -24,6 +28,7 @@ def mount(app: FastAPI) -> None:
         )
     for router in (account.for_anyone, guarded):
         app.include_router(router, include_in_schema=False)
+    app.add_exception_handler(404, _not_found)
 
     plotly = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
     static = Router(
@@ -31,3 +36,10 @@ def mount(app: FastAPI) -> None:
         default=StaticFiles(directory=Path(__file__).parent / "static"),
     )
     app.mount("/static", GZipMiddleware(static, compresslevel=4))
+
+
+async def _not_found(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if request.url.path.startswith(rest.PREFIX):
+        return await http_exception_handler(request, error)
+    return refusal(404, "there is no page at this address")

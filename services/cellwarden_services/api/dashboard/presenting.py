@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from cellwarden.assay import Strict, Summary, assays
+from cellwarden.learning.classes import folded as folded
 from cellwarden.learning.verdict import percent as percent
 from cellwarden.platform import rest
 

@@ -20,7 +20,7 @@ from cellwarden_services.api.access import Here, InProject, Who
 from cellwarden_services.api.dashboard import presenting
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import describe
-from cellwarden_services.api.records import projects
+from cellwarden_services.api.records import models, projects
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.projects import Caller
 
@@ -68,6 +68,7 @@ class Visit:
             home=self.home,
             api=f"{rest.PREFIX}/projects/{self.project.id}",
             query=self.query,
+            withdrawn=models.withdrawn(self.here.database, self.project.id),
             **values,
         )
 
@@ -102,18 +103,18 @@ class PageRoute(APIRoute):
                 return await handle(request)
             except HTTPException as error:
                 if error.status_code != HTTPStatus.UNAUTHORIZED:
-                    return _refusal(error.status_code, error.detail)
+                    return refusal(error.status_code, error.detail)
                 wanted = f"{request.url.path}?{request.url.query}".rstrip("?")
                 return RedirectResponse(f"/login?next={quote(wanted, safe='')}", 303)
             except NotFoundError as error:
-                return _refusal(404, str(error))
+                return refusal(404, str(error))
             except RequestValidationError as error:
-                return _refusal(422, f"the address is not valid ({describe(error.errors())})")
+                return refusal(422, f"the address is not valid ({describe(error.errors())})")
             except OutageError as error:
-                return _refusal(503, f"{error}; try again in a moment")
+                return refusal(503, f"{error}; try again in a moment")
 
         return handler
 
 
-def _refusal(status: int, cause: str) -> HTMLResponse:
+def refusal(status: int, cause: str) -> HTMLResponse:
     return render("refusal.html", status, title=HTTPStatus(status).phrase, cause=cause)

@@ -1,7 +1,7 @@
 """The list of samples, and each one's own pages."""
 
 from threading import Lock
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse
@@ -11,7 +11,7 @@ from cellwarden.platform import rest
 from cellwarden.report.pages import embedded, png
 from cellwarden_services.api.access import require
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
-from cellwarden_services.api.records import audit, listing
+from cellwarden_services.api.records import audit, listing, models
 from cellwarden_services.api.records.errors import NotFoundError
 
 router = APIRouter(prefix="/samples", route_class=PageRoute)
@@ -37,7 +37,7 @@ def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Respon
 def sample(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
     measurement, shown = _find(visit, measurement_id, result)
     trail = audit.page(visit.here.database, visit.project.id, rest.Paging(limit=20), measurement_id)
-    return visit.page("sample.html", measurement=measurement, result=shown, trail=trail.items)
+    return visit.page("sample.html", trail=trail.items, **_judged(visit, measurement, shown))
 
 
 @router.get("/{measurement_id}/plots")
@@ -55,7 +55,21 @@ def report(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = No
     with _DRAWING:
         figures = assays()[measurement.assay].figures(analysis)
         pictures = {name: embedded(png(figure)) for name, figure in figures.items()}
-    return visit.page("report.html", measurement=measurement, result=shown, pictures=pictures)
+    return visit.page("report.html", pictures=pictures, **_judged(visit, measurement, shown))
+
+
+def _judged(
+    visit: Visit, measurement: rest.Measurement, result: rest.Result | None
+) -> dict[str, Any]:
+    """A result, the model that judged it, and the version that would judge it now."""
+    place = visit.here.database, visit.project.id
+    version = result.model_version if result else None
+    return {
+        "measurement": measurement,
+        "result": result,
+        "model": models.find(*place, version) if version else None,
+        "serving": result and models.serving_version(*place, measurement.assay, result.protocol),
+    }
 
 
 def _find(

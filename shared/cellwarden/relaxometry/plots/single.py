@@ -9,6 +9,7 @@ from cellwarden.relaxometry.plots.common import COLOURS, GREY, Json, describe, r
 from cellwarden.relaxometry.result import Fit, Interval
 from cellwarden.relaxometry.summary import label
 
+_CAPTION = "Dots are the peaks, with 95% intervals. The printable report shows the residuals."
 _DOT = {"color": COLOURS[1], "size": 7, "line": {"color": "white", "width": 1}}
 
 
@@ -70,8 +71,7 @@ def _map(analysis: Analysis[Fit]) -> Plot:
         ],
         "showlegend": False,
     }
-    caption = "Dots are the peaks, with 95% intervals. The dotted line is T1 = T2."
-    return Plot("T1–T2 map", caption, data, layout)
+    return Plot("T1–T2 map", f"The dotted line is T1 = T2. {_CAPTION}", data, layout)
 
 
 def _distribution(analysis: Analysis[Fit]) -> Plot:
@@ -109,8 +109,7 @@ def _distribution(analysis: Analysis[Fit]) -> Plot:
         ],
         "showlegend": False,
     }
-    caption = "Dots are the peaks, with 95% intervals."
-    return Plot(f"{axis.upper()} distribution", caption, data, layout)
+    return Plot(f"{axis.upper()} distribution", _CAPTION, data, layout)
 
 
 def _around(indices: np.ndarray) -> slice:

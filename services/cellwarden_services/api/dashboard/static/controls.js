@@ -27,6 +27,11 @@ on("click", "tbody .tick input", (box, event) => {
   lastTicked = box.value;
   tick(ticked());
 });
+on("keydown", ".tick input", (_, event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  all("[data-selection] button")[0]?.focus();
+});
 on("change", "[data-all]", (every) => tick(every.checked ? boxes().map((box) => box.value) : []));
 addEventListener("pageshow", () => tick(ticked()));
 

@@ -45,7 +45,7 @@ function schedule() {
 
 function swap(part) {
   const old = document.getElementById(part.id);
-  if (!old || served.get(part.id) === part.outerHTML) return;
+  if (!old || served.get(part.id) === part.outerHTML || old.querySelector("select:focus")) return;
   served.set(part.id, part.outerHTML);
   const [chosen, focused] = [ticked(), old.contains(document.activeElement) && identity(document.activeElement)];
   erasePlots(old);

@@ -8,7 +8,7 @@ const TEMPLATE = {
     font: { family: "Inter, system-ui, sans-serif", size: 12, color: "#3b4955" },
     margin: { l: 10, r: 10, t: 28, b: 10 },
     hovermode: "closest",
-    legend: { orientation: "h", y: -0.14, yanchor: "top" },
+    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom" },
     xaxis: { ...AXIS, title: { standoff: 8 } },
     yaxis: { ...AXIS, title: { standoff: 10 } },
   },

@@ -60,6 +60,7 @@ function report(form, ...sections) {
     return [element("p", `note ${style}`, headline), element("ul", "list", ...items)];
   });
   form.querySelector("[data-report]").replaceChildren(...nodes);
+  form.querySelector("footer").scrollIntoView({ block: "nearest" });
 }
 
 onSubmit("[data-upload]", async (form) => {
@@ -78,18 +79,23 @@ onSubmit("[data-upload]", async (form) => {
     running = null;
     part("[data-progress]").hidden = true;
   }
-  const { accepted, refused, ignored } = answer;
+  const { accepted, refused, repeated, ignored } = answer;
   const done = `${count(accepted.length, "measurement")} accepted.`;
   choose([]);
-  // A label left in the form would silently go onto the next upload.
-  form.elements["details.label"].value = "";
-  if (refused.length || ignored.length) {
+  // A label or a time unit left in the form would silently go onto the next upload.
+  const { assay, instrument } = form.elements;
+  const kept = [assay.value, instrument.value];
+  form.reset();
+  [assay.value, instrument.value] = kept;
+  part("details").open = false;
+  if (refused.length || repeated.length || ignored.length) {
     const sections = [
       ["bad", `${refused.length} refused:`, refused.map(({ source, cause }) => `${source}: ${cause}`)],
+      ["", `${repeated.length} already in this project, and left unchanged:`, repeated],
       ["", `${count(ignored.length, "file")} passed over as no measurement:`, ignored],
     ];
-    report(form, ["good", done], ...sections.filter(([, , lines]) => lines.length));
     if (!dialog.open) dialog.showModal();
+    report(form, [accepted.length ? "good" : "", done], ...sections.filter(([, , lines]) => lines.length));
   } else {
     dialog.close();
     toast(done);
@@ -106,9 +112,13 @@ onSubmit("[data-sheet]", async (form) => {
     const lines = answer.problems.map(({ line, name, cause }) => `Line ${line}, ${name}: ${sentence(cause)}`);
     return report(form, ["bad", "Nothing was changed, because of these rows:", lines]);
   }
-  const unused = answer.ignored_columns.length ? ` Not used: ${answer.ignored_columns.join(", ")}.` : "";
-  form.closest("dialog").close();
-  toast(`${count(answer.matched, "sample")} matched, and ${answer.changed} changed.${unused}`);
+  const done = `${count(answer.matched, "sample")} matched, and ${answer.changed} changed.`;
+  if (answer.ignored_columns.length) {
+    report(form, ["good", done], ["", "These columns were not used:", answer.ignored_columns]);
+  } else {
+    form.closest("dialog").close();
+    toast(done);
+  }
   await refresh();
 });
 
@@ -124,6 +134,8 @@ if (dialog) {
   addEventListener("beforeunload", (event) => running && event.preventDefault());
 
   const isForUs = (event) => event.dataTransfer.types.includes("Files") && !all("#sheet[open]").length;
+  // Opening the dialog changes what is under the pointer, and a drop may follow at once.
+  addEventListener("dragenter", (event) => isForUs(event) && event.preventDefault());
   addEventListener("dragover", (event) => {
     if (!isForUs(event)) return;
     event.preventDefault();
@@ -136,7 +148,12 @@ if (dialog) {
     event.preventDefault();
     dialog.classList.remove("dragging");
     if (!dialog.open) dialog.showModal();
-    choose(await droppedFiles(event.dataTransfer));
-    part(".primary").focus();
+    try {
+      choose(await droppedFiles(event.dataTransfer));
+      part(".primary").focus();
+    } catch (error) {
+      choose([]);
+      report(part("form"), ["bad", `The files could not be read. ${error.message}`]);
+    }
   });
 }
