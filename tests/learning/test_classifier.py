@@ -61,6 +61,9 @@ def test_a_model_for_another_assay_is_refused(model):
             lambda c: json.dumps(json.loads(c) | {"format_version": 2, "new": 1}),
             "newer",
         ),
+        ("card.json", lambda c: json.dumps(json.loads(c) | {"classes": ["A"]}), "damaged"),
+        ("card.json", lambda c: json.dumps(json.loads(c) | {"classes": ["A", "A"]}), "damaged"),
+        ("card.json", lambda c: json.dumps(json.loads(c) | {"temperature": 0}), "damaged"),
     ],
 )
 def test_a_spoiled_model_is_refused(model, name, spoil, cause):

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from cellwarden.learning.clusters import Clusters
 from cellwarden.learning.contract import Lesson
 from cellwarden.learning.discriminant import fit_discriminant
 from cellwarden.learning.runtime import log_softmax
@@ -30,7 +31,7 @@ def test_with_many_exact_samples_it_is_linear_discriminant_analysis():
     count=st.integers(2, 30),
     features=st.integers(1, 12),
     pooling=st.sampled_from([8, np.inf]),
-    clusters=st.sampled_from([1, 4]),
+    clusters=st.sampled_from([None, Clusters()]),
 )
 def test_units_do_not_matter_however_few_or_alike_the_samples(
     seed, count, features, pooling, clusters

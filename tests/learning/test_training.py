@@ -87,6 +87,37 @@ def test_a_label_that_joins_two_kinds_of_cell_is_learned(lab):
     assert card.score.accuracy > 0.97
 
 
+def test_a_sample_between_two_kinds_of_one_label_is_unknown(lab):
+    kinds = lab.examples({"A1": (0, 0), "A2": (16, 16), "B": (16, 0)}, 12, days=3)
+    model = learning.train(lab.assay, [replace(e, label=e.label[0]) for e in kinds])
+    assert np.mean(labels(model, lab.around((8, 8), 100)) == "unknown") >= 0.9
+    assert np.mean(labels(model, lab.around((16, 16), 100)) == "A") >= 0.9
+
+
+def test_a_class_that_varies_more_is_not_refused_and_does_not_open_the_others_gates(lab):
+    wide = [lab.analysis((0, 20) + 4 * lab.rng.normal(size=2)) for _ in range(212)]
+    examples = lab.examples({"A": (0, 0), "B": (8, 0)}, 15, days=3)
+    examples += [learning.Example("C", "C", f"day {i % 3}", a) for i, a in enumerate(wide[:12])]
+    model = learning.train(lab.assay, examples)
+    assert np.mean(labels(model, wide[12:]) == "C") >= 0.9
+    assert np.mean(labels(model, lab.around((-6, 0), 100)) == "unknown") >= 0.9
+
+
+def test_two_samples_a_class_keep_the_simplest_method_and_refuse_a_far_stranger(lab):
+    for _ in range(5):
+        model = learning.train(lab.assay, lab.examples({"A": (0, 0), "B": (8, 0)}, 2))
+        assert model.card.method == "cell-position"
+        assert set(labels(model, lab.around((-20, 0), 20))) == {"unknown"}
+
+
+def test_a_class_of_blanks_brings_in_the_whole_signal_with_a_warning_that_names_it(lab):
+    examples = lab.examples({"A": (0, 0), "B": (20, 0)}, 5, days=2)
+    examples += [learning.Example("x", "control", f"day {i}", lab.analysis(None)) for i in (0, 1)]
+    first, *_ = candidates = lab.assay.learning().candidates(examples, "auto")
+    assert first.name == "position"
+    assert all("of control have no cell peak" in c.cautions[0] for c in candidates)
+
+
 @pytest.mark.parametrize(("days", "independent"), [(6, True), (1, False), (None, False)])
 def test_a_score_is_independent_only_if_every_class_spans_groups(lab, days, independent):
     card = learning.train(lab.assay, lab.examples(APART, 6, days=days)).card

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from cellwarden.assay import Strict, Summary
 
@@ -68,7 +68,7 @@ class Card(Strict):
     score: Score
     warnings: tuple[str, ...]
     view: View
-    temperature: float
+    temperature: float = Field(gt=0, allow_inf_nan=False)
     """The logits are divided by this, which calibrates the probabilities."""
     gate_view: View
     gate_limit: float
@@ -76,6 +76,12 @@ class Card(Strict):
     samples: tuple[Member, ...]
     sha256: dict[str, str]
     """Of each ONNX file, by its name."""
+
+    @model_validator(mode="after")
+    def _names_each_class_once(self) -> Self:
+        if not len(set(self.classes)) == len(self.classes) == len(self.score.confusion):
+            raise ValueError("the classes are not those that were scored")
+        return self
 
     def summary(self) -> Summary:
         """The held-out score, with the confusion matrix as its table."""

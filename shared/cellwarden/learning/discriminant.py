@@ -13,14 +13,16 @@ from functools import cache
 
 import numpy as np
 import onnx
-from scipy.special import chdtri, gammaln
+from scipy.special import chdtri, fdtri, gammaln
 
 from cellwarden.arrays import Floats, Ints, Numbers
+from cellwarden.learning.clusters import Clusters
 from cellwarden.learning.contract import Lesson
 from cellwarden.learning.runtime import Session
 
 _OUTLIER_CHANCE = 1e-3
-_LEAST_CLUSTER = 4
+_WIDER_CHANCE = 0.01
+_LEAST_TO_BE_WIDER = 4
 _GRAPH = """
 <ir_version: 10, opset_import: ["" : 20]>
 discriminant (float[N, 2, D] inputs) => (float[N, C] logits, float[N, P] distances)
@@ -86,29 +88,39 @@ class Discriminant:
         return self._onnx
 
 
-def fit_discriminant(lesson: Lesson, *, pooling: float = np.inf, clusters: int = 1) -> Discriminant:
-    """One cloud for each class that is present, in their order, or up to `clusters` for each.
+def fit_discriminant(
+    lesson: Lesson, *, pooling: float = np.inf, clusters: Clusters | None = None
+) -> Discriminant:
+    """One cloud for each class that is present, in their order, or one for each of its clusters.
 
     A cloud's covariance is its own, averaged with that of all clouds as if that came from
-    `pooling` samples.
+    `pooling` samples. Unless that is infinite, a clearly wider cloud keeps its own scale.
     """
     values, variances = lesson.inputs.astype(np.float64).transpose(1, 0, 2)
     features = values.shape[1]
     usual = np.median(variances, axis=0)
     classes, member = np.unique(lesson.targets, return_inverse=True)
     clouds = _estimate(values, variances, usual, member)
-    if clusters > 1:
-        member = _split(values @ _whitening(clouds.pooled), member, clusters)
-        classes = lesson.targets[np.unique(member, return_index=True)[1]]
-        clouds = _estimate(values, variances, usual, member)
+    if clusters:
+        member = clusters.split(values @ _whitening(clouds.pooled), member, lesson.groups)
+        if member.max() >= len(classes):
+            classes = lesson.targets[np.unique(member, return_index=True)[1]]
+            clouds = _estimate(values, variances, usual, member)
+    scales = np.ones(len(classes))
+    if np.isfinite(pooling) and (scales := _scales(clouds.distances, member)).max() > 1:
+        centres = clouds.means[member]
+        narrowed = centres + (values - centres) / np.sqrt(scales[member, None])
+        clouds = _estimate(narrowed, variances, usual, member)
 
     own_freedom = np.maximum(clouds.counts - 1, 0)
     own_share = (1 / (own_freedom + pooling))[:, None, None]
     blend = (
         own_share * clouds.scatters + (1 - own_share * own_freedom[:, None, None]) * clouds.pooled
     )
-    whitening = _whitening(_floored(blend, usual) * (1 + 1 / clouds.counts)[:, None, None])
-    freedom = np.maximum(np.minimum(own_freedom + pooling, own_freedom.sum()), 3)
+    sizes = scales * (1 + 1 / clouds.counts)
+    whitening = _whitening(_floored(blend, usual) * sizes[:, None, None])
+    behind = np.minimum(own_freedom + pooling, own_freedom.sum())
+    freedom = np.maximum(behind, 3)
     powers = (freedom + features) / 2
     log_weights = np.full((len(classes), lesson.class_count), -1e4)
     log_weights[np.arange(len(classes)), classes] = (
@@ -128,7 +140,7 @@ def fit_discriminant(lesson: Lesson, *, pooling: float = np.inf, clusters: int =
         "powers": powers[:, None, None],
         "log_weights": log_weights[:, None],
     }
-    return Discriminant(weights, float(freedom.min()))
+    return Discriminant(weights, float(max(behind.min(), 2)))
 
 
 @dataclass(frozen=True)
@@ -137,6 +149,8 @@ class _Clouds:
     means: Floats
     scatters: Floats
     pooled: Floats
+    distances: Floats
+    """Of each sample from its own cloud, by the pooled covariance."""
 
 
 def _estimate(values: Floats, variances: Floats, usual: Floats, member: Ints) -> _Clouds:
@@ -159,13 +173,26 @@ def _estimate(values: Floats, variances: Floats, usual: Floats, member: Ints) ->
         )
         freedom = float(np.sum(counts - 1))
         if freedom < 0.5:
-            return _Clouds(counts, means, scatters, np.diag(values.var(axis=0) + usual))
+            pooled = np.diag(values.var(axis=0) + usual)
+            return _Clouds(counts, means, scatters, pooled, np.zeros(len(values)))
         pooled = _floored(_shrunk(scatters.sum(axis=0) / freedom, freedom), usual)
         whitening = _whitening(pooled)
         widened = 1 + excess @ whitening**2
         distances = np.sum((residuals @ whitening) ** 2 / widened, axis=1)
         weights = np.minimum(1, far / (distances + 1e-12)) ** 2 / widened.mean(axis=1)
-    return _Clouds(counts, means, scatters, pooled)
+    return _Clouds(counts, means, scatters, pooled, distances)
+
+
+def _scales(distances: Floats, member: Ints) -> Floats:
+    """Each cloud's variance as a multiple of the others', where an F test finds it larger."""
+    own = [distances[member == cloud] for cloud in range(member.max() + 1)]
+    sums = np.array([np.minimum(d, 6 * np.median(d)).sum() for d in own])
+    freedom = np.bincount(member) - 1
+    rest = np.maximum(freedom.sum() - freedom, 1)
+    ratios = sums / np.maximum(freedom, 1) / np.maximum((sums.sum() - sums) / rest, 0.1)
+    live = max(sums.sum() / max(freedom.sum(), 1), 1)
+    wider = ratios > fdtri(live * freedom, live * rest, 1 - _WIDER_CHANCE)
+    return np.where(wider & (np.minimum(freedom, rest) + 1 >= _LEAST_TO_BE_WIDER), ratios, 1)
 
 
 def _shrunk(covariance: Floats, freedom: float) -> Floats:
@@ -191,35 +218,6 @@ def _whitening(covariances: Floats) -> Floats:
     """Triangular, so that an uncertain late feature does not blur the earlier ones."""
     whitening: Floats = np.linalg.inv(np.linalg.cholesky(covariances)).mT
     return whitening
-
-
-def _split(points: Floats, member: Ints, clusters: int) -> Ints:
-    """Cut each class at the gaps along its longest axis, for labels that join several kinds."""
-    member = member.copy()
-    for cloud in np.unique(member):
-        parts = [np.flatnonzero(member == cloud)]
-        while len(parts) < clusters:
-            gains, cuts = zip(*(_best_cut(points[rows]) for rows in parts), strict=True)
-            if not gains[best := int(np.argmax(gains))]:
-                break
-            rows = parts.pop(best)
-            parts += [rows[cuts[best]], np.delete(rows, cuts[best])]
-            member[parts[-1]] = member.max() + 1
-    return member
-
-
-def _best_cut(points: Floats) -> tuple[float, Ints]:
-    """The sum of squares that the best cut removes, and the rows on one side of it."""
-    centred = points - points.mean(axis=0)
-    along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    order = np.argsort(along)
-    sizes = np.arange(_LEAST_CLUSTER, len(points) - _LEAST_CLUSTER + 1)
-    if not sizes.size:
-        return 0, order
-    gains = np.cumsum(along[order])[sizes - 1] ** 2 * (1 / sizes + 1 / (len(points) - sizes))
-    # The best cut of one Gaussian removes 2/π of its variance.
-    clear = gains.max() > 0.75 * (along @ along)
-    return float(gains.max() * clear), order[: sizes[gains.argmax()]]
 
 
 @cache

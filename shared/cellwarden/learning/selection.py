@@ -14,6 +14,8 @@ from cellwarden.learning.gate import Gate, fit_gate
 from cellwarden.learning.splits import Split, grouped_folds
 
 _FEW_SAMPLES = 100
+_LEAST_EVIDENCE = 2.0
+"""In log loss over all samples. A handful of samples favours some entrant by less, by chance."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def learn_best(entrants: Sequence[Entrant], rows: Ints, tick: Callable[[], None]
     def is_as_good(trial: _Trial) -> bool:
         worse_by = trial.losses - best.losses
         # Among classes that all entrants tell apart, a hair's breadth is no reason to switch.
-        allowed = max(worse_by.std() / np.sqrt(len(rows)), 0.01)
+        allowed = max(worse_by.std() / np.sqrt(len(rows)), 0.01, _LEAST_EVIDENCE / len(rows))
         return bool(worse_by.mean() <= allowed)
 
     winner = next(filter(is_as_good, trials))

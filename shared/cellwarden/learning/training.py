@@ -181,6 +181,7 @@ def _cautions(examples: Sequence[Example], score: Score) -> list[str]:
         cautions.append("The score is not clearly better than always naming the largest class.")
     if few := sorted(name for name, count in counts.items() if count < _FEW_IN_A_CLASS):
         cautions.append(
-            f"With under {_FEW_IN_A_CLASS} samples of {some_of(few)}, the probabilities are rough."
+            f"With under {_FEW_IN_A_CLASS} samples of {some_of(few)}, the probabilities are rough, "
+            "and a new kind of sample may be taken for a known one."
         )
     return cautions

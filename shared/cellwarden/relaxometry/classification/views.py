@@ -15,7 +15,7 @@ from cellwarden.assay import Analysis
 from cellwarden.errors import InputError
 from cellwarden.learning.card import View
 from cellwarden.learning.contract import UnlikeAnyError
-from cellwarden.relaxometry.naming import name_peaks
+from cellwarden.relaxometry.naming import CELL_T2_S, name_peaks
 from cellwarden.relaxometry.result import Fit, Peak
 
 Features = tuple[Floats, Floats]
@@ -23,6 +23,7 @@ Features = tuple[Floats, Floats]
 _LEAST_DOUBT = 0.003
 """No scanner repeats a relaxation time or an amplitude more closely than this."""
 _SIZEABLE = 0.05
+_SLOWEST_CELL_T2_S = 1.5 * CELL_T2_S[1]
 _MAIN_SHARE = 0.25
 _DECAY_POINTS = {1: 16, 2: 6}
 """On each axis, by the number of axes."""
@@ -45,15 +46,27 @@ def knows(view: View) -> bool:
 
 
 def cell_peaks(fit: Fit) -> list[Peak]:
-    """The peaks in the cell window, however little medium there is.
+    """The peaks in the cell window, however little medium there is, and those near it that are
+    far faster than the slowest peak.
 
-    Cells may lie just outside the window, so failing that it is a fast peak beside a slow one.
+    Failing those it is a fast peak beside a slow one, or a lone peak too fast for a medium.
     """
     named = name_peaks(fit.peaks, known_to_be_cells=True)
-    if cells := [peak for peak in named if peak.name == "cell"]:
+    sizeable = _sizeable(fit)
+    longest_s = min(max((p.t2_s or 0 for p in sizeable), default=0) / 2, _SLOWEST_CELL_T2_S)
+    near = [peak for peak in sizeable if CELL_T2_S[0] <= (peak.t2_s or 0) <= longest_s]
+    pairs = zip(fit.peaks, named, strict=True)
+    if cells := [peak for peak, alias in pairs if alias.name == "cell" or peak in near]:
         return cells
-    sizeable = sorted((peak for peak in fit.peaks if peak.fraction >= _SIZEABLE), key=_slowness)
-    return sizeable[:1] if len(sizeable) > 1 else []
+    if len(sizeable) > 1:
+        return sizeable[:1]
+    return [peak for peak in sizeable if peak.t2_s and peak.t2_s <= _SLOWEST_CELL_T2_S]
+
+
+def has_medium(fit: Fit) -> bool:
+    """Whether there is a sizeable peak that is slower than the cells'."""
+    slowest = max(map(_slowness, cell_peaks(fit)), default=0)
+    return any(_slowness(peak) > slowest for peak in _sizeable(fit))
 
 
 def decay_times(analyses: Sequence[Analysis[Fit]]) -> dict[str, list[float]]:
@@ -135,6 +148,11 @@ def _slowness(peak: Peak) -> float:
     return (peak.t1_s or 1) * (peak.t2_s or 1)
 
 
+def _sizeable(fit: Fit) -> list[Peak]:
+    """Fastest first."""
+    return sorted((peak for peak in fit.peaks if peak.fraction >= _SIZEABLE), key=_slowness)
+
+
 def _cells(fit: Fit) -> _Population:
     if not (peaks := cell_peaks(fit)):
         raise UnlikeAnyError("The sample has no cell peak.")
@@ -150,6 +168,14 @@ def _both_cell_peaks(fit: Fit) -> Features:
     values = [cells.centres[main], [other], cells.offsets[main]]
     variances = [cells.variances[main], [doubt], 0.02**2 + other * cells.position()[1]]
     return np.concatenate(values), np.concatenate(variances)
+
+
+def _cell_shape(fit: Fit) -> Features:
+    """A lone peak may hide a second one. Two peaks' errors cancel in their common width."""
+    cells = _cells(fit)
+    widths, _ = cells.shape()
+    largest = cells.variances[cells.shares.argmax()]
+    return widths, 0.02**2 + (12 if len(cells.shares) == 1 else 4) * largest
 
 
 def _cell_breadth(fit: Fit) -> Features:
@@ -180,7 +206,7 @@ def _decay(analysis: Analysis[Fit], view: View) -> Features:
 
 _OF_FIT: dict[str, Callable[[Fit], Features]] = {
     "cell-position": lambda fit: _cells(fit).position(),
-    "cell-shape": lambda fit: _cells(fit).shape(),
+    "cell-shape": _cell_shape,
     "cell-peaks": _both_cell_peaks,
     "cell-breadth": _cell_breadth,
     "position": lambda fit: _Population.of(fit.peaks).position(),
