@@ -207,7 +207,12 @@ def test_the_login_returns_to_the_page_asked_for_and_never_leaves_the_site(visit
 def test_an_admin_adds_a_member_and_makes_and_revokes_a_token(visitor, project, up):
     page = visitor.enter(project, "admin")
     visitor.go("Access")
-    page.get_by_label("Member's name").fill(name := f"new-{project.name}")
+    page.get_by_label("Member's name").fill("command line (owner)")
+    visitor.press("Add member")
+    visitor.told("Name: use up to 100 letters")
+    expect_refusals(visitor, 422)
+    name = f"new-{project.name}"
+    page.get_by_label("Member's name").fill(f"{name} ")
     visitor.press("Add member")
     expect(secret := page.locator("#secret input")).not_to_have_value("")
     with closing(up.login(name, secret.input_value())) as http:

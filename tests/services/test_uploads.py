@@ -47,11 +47,12 @@ def test_a_dropped_folder_is_searched_once_and_each_file_is_accounted_for(projec
     ] == [("HeLa", "D1", "MR 1"), ("CHO", "D1", "MR 1")]
 
 
-def test_a_folder_that_is_dropped_again_adds_only_what_is_new_or_had_failed(project, decay):
+def test_a_folder_that_is_dropped_again_adds_only_what_is_new_or_mended(project, decay):
     good = decay.read_bytes()
     contents = {"run/a.csv": good, "run/bare.csv": good.replace(b"time (s),signal\n", b"")}
     for item in drop(project, contents).json()["accepted"]:
         project.outcome(item["id"])
+    assert drop(project, contents).json()["repeated"] == [*contents]
     report = drop(project, contents | {"run/b.csv": good}, options={"time_unit": "s"}).json()
     assert [item["name"] for item in report["accepted"]] == ["b", "bare"]
     assert (report["repeated"], report["ignored"]) == (["run/a.csv"], [])

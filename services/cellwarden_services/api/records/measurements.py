@@ -58,15 +58,17 @@ def accept(
 def is_copy(
     database: Database, project_id: str, retry_key: str, submission: rest.Submission
 ) -> bool:
-    """Whether another request has brought the same files, and they did not fail."""
-    query = select(Measurement.retry_key, Measurement.state).where(
+    """Whether another request has brought the same files, unless they failed with other options."""
+    query = select(Measurement.retry_key, Measurement.state, Measurement.options).where(
         listing.visible(project_id),
         Measurement.folded_name == folded(submission.sample.name),
         Measurement.manifest_sha256 == common.fingerprint(submission.manifest),
     )
     with database.transaction() as session:
-        states = {row.retry_key: row.state for row in session.execute(query)}
-    return retry_key not in states and any(state != "failed" for state in states.values())
+        earlier = session.execute(query).all()
+    return all(row.retry_key != retry_key for row in earlier) and any(
+        row.state != "failed" or row.options == submission.options for row in earlier
+    )
 
 
 def add_result(database: Database, event: events.SpectrumFitted) -> None:

@@ -3,7 +3,8 @@
 from datetime import datetime
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import PydanticCustomError
 
 from cellwarden.assay import Strict
 from cellwarden.platform.manifest import Text
@@ -13,7 +14,20 @@ Role = Literal["viewer", "operator", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
 """Each may do all that the ones before it may."""
 MIN_PASSWORD = 12
-UserName = Annotated[str, Field(max_length=100, pattern=r"^\w([\w.@+' -]*[\w.])?$")]
+
+
+def _plainly(name: object, check: ValidatorFunctionWrapHandler) -> object:
+    """A tablet's keyboard ends a word with a space, and a pattern explains nothing."""
+    try:
+        return check(name.strip() if isinstance(name, str) else name)
+    except ValidationError as error:
+        rule = "use up to 100 letters and digits, with spaces or . @ + ' - between them"
+        raise PydanticCustomError("user_name", rule) from error
+
+
+UserName = Annotated[
+    str, Field(max_length=100, pattern=r"^\w([\w.@+' -]*[\w.])?$"), WrapValidator(_plainly)
+]
 
 
 class NewProject(Body):

@@ -70,7 +70,8 @@ def _centroids(samples: _Samples, axes: tuple[str, ...], styles: dict[str | None
                 }
             )
     xs, ys = ([value for trace in data for value in trace[key]] for key in "xy")
-    rows = {"tickvals": list(range(len(data))), "ticktext": [trace["name"] for trace in data]}
+    names = [trace["name"] for trace in data]
+    rows = {"tickvals": list(range(len(data))), "ticktext": names, "autorange": "reversed"}
     layout = {
         "xaxis": time_axis(axes[-1].upper(), xs, 0.06),
         "yaxis": time_axis("T1", ys, 0.04) if len(axes) > 1 else rows,

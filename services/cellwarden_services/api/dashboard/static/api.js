@@ -1,6 +1,7 @@
 // Calls to the REST API.
 
 const PATIENCE_S = [1, 2, 4, 8, 15];
+const FIELD_PATH = /^(\w+\.)+(?=\w+: )/;
 const csrf = document.querySelector("meta[name=csrf-token]");
 
 export const retryKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -18,7 +19,8 @@ export async function call(method, url, body, { key = retryKey(), onProgress, si
     if (status === 401 && csrf) throw new Error("Your session has ended. Reload the page to log in.");
     // A file that the server or a proxy refuses midway can look like a lost connection too.
     if (wait_s === null || ![0, 502, 503, 504].includes(status)) {
-      throw new Error(sentence(response?.detail ?? `Cellwarden did not answer (status ${status})`));
+      const cause = response?.detail?.replace(FIELD_PATH, "");
+      throw new Error(sentence(cause ?? `Cellwarden did not answer (status ${status})`));
     }
     await new Promise((resolve) => setTimeout(resolve, 1000 * wait_s));
   }

@@ -67,7 +67,7 @@ onSubmit("[data-call]", async (form) => {
 });
 
 function reveal(title, secret) {
-  if (!secret) return toast("Done. They keep the password that they have.");
+  if (!secret) return toast("That name already had an account, which can now enter this project with its own password. If you meant someone else, remove it and choose another name.", true);
   const dialog = document.getElementById("secret");
   const field = dialog.querySelector("input");
   dialog.querySelector("h2").textContent = title;

@@ -6,6 +6,7 @@ import { drawPlots, erasePlots } from "./plots.js";
 
 const BUSY_MS = 700;
 const IDLE_MS = 4000;
+const PATIENCE_MS = 15000;
 const FULL = { dateStyle: "medium", timeStyle: "short" };
 const THIS_YEAR = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
 const [fullClock, shortClock] = [FULL, THIS_YEAR].map((style) => new Intl.DateTimeFormat(undefined, style));
@@ -23,7 +24,7 @@ export function start() {
 export async function refresh() {
   const turn = ++latest;
   try {
-    const response = await fetch(location.href);
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
     const html = await response.text();
     if (turn !== latest) return;
     // The session has ended, or the thing shown is gone; an open dialog may hold work.
