@@ -33,7 +33,9 @@ def test_shuffled_labels_score_at_chance_and_the_card_says_so(lab):
     examples = lab.examples(APART, 70)
     shuffled = lab.rng.permutation([example.label for example in examples])
     examples = [replace(e, label=str(label)) for e, label in zip(examples, shuffled, strict=True)]
-    card = learning.train(lab.assay, examples).card
+    model = learning.train(lab.assay, examples)
+    card, (verdict,) = model.card, judge(model, [lab.analysis((0, 0))])
+    assert "not clearly better than guessing" in verdict.warnings[-1]
     assert card.score.balanced_accuracy == pytest.approx(1 / 3, abs=0.09)
     assert card.score.log_loss == pytest.approx(np.log(3), abs=0.06)
     assert "not clearly better" in " ".join(card.warnings)

@@ -51,6 +51,12 @@ class Score(Strict):
     """How the samples were held out, in words."""
     independently_validated: bool
 
+    @property
+    def beats_guessing(self) -> bool:
+        """Whether it is clearly better than always naming the largest class."""
+        counts = [sum(row) for row in self.confusion]
+        return self.accuracy_interval[0] * sum(counts) > max(counts)
+
 
 class Card(Strict):
     format_version: Literal[1] = 1

@@ -79,6 +79,8 @@ class Classifier:
         warnings = [why_unknown] if why_unknown else []
         if not why_unknown and probabilities.max() < CLOSE_CALL:
             warnings.append(f"A close call: it could also be {second}.")
+        if not (why_unknown or self.card.score.beats_guessing):
+            warnings.append("The model's score is not clearly better than guessing.")
         if self.card.simulated:
             warnings.append("The model was trained only on simulated samples.")
         return Verdict(

@@ -10,8 +10,9 @@ from cellwarden.learning.runtime import log_softmax
 
 _Z_95 = 1.96
 _LOG_TEMPERATURES = np.linspace(-3, 4, 71)
-_TEMPERATURE_DOUBT = 0.4
-"""The prior's width in ln T. It keeps a few samples, all right, from claiming certainty."""
+_TEMPERATURE_DOUBT = np.where(_LOG_TEMPERATURES < 0, 0.4, 1.2)
+"""The prior's width in ln T. A few samples, all right, cannot claim certainty, but a few wrong
+ones can take it away."""
 _LEAST_PROBABILITY = 1e-3
 
 

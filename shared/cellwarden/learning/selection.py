@@ -43,9 +43,10 @@ class Learned:
 
 
 def folds_of(lesson: Lesson) -> list[Split]:
-    """Few samples cannot spare a fifth, so they get more folds."""
+    """Few samples cannot spare a fifth, so they get more folds. A lone group is taken apart."""
     count = 10 if len(lesson.targets) <= _FEW_SAMPLES else 5
-    return grouped_folds(lesson.targets, lesson.groups, count, lesson.seed)
+    groups = lesson.groups if np.ptp(lesson.groups) else np.arange(len(lesson.groups))
+    return grouped_folds(lesson.targets, groups, count, lesson.seed)
 
 
 def learn_best(entrants: Sequence[Entrant], rows: Ints, tick: Callable[[], None]) -> Learned:

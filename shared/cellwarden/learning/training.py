@@ -177,7 +177,7 @@ def _on_one_split(entrant: Entrant, grouping: Grouping) -> tuple[Learned, Score]
 def _cautions(examples: Sequence[Example], score: Score) -> list[str]:
     counts = Counter(example.label for example in examples)
     cautions = []
-    if score.accuracy_interval[0] <= max(counts.values()) / len(examples):
+    if not score.beats_guessing:
         cautions.append("The score is not clearly better than always naming the largest class.")
     if few := sorted(name for name, count in counts.items() if count < _FEW_IN_A_CLASS):
         cautions.append(

@@ -63,7 +63,7 @@ def curve(rng, t2_s, amplitude=1.0, echoes=1500, water=0.0):
 def test_a_curves_size_counts_only_where_its_shape_is_not_enough(second, uses_size):
     rng = np.random.default_rng(0)
     examples = [
-        learning.Example(f"{label}{n}", label, str(n % 3), curve(rng, *liquid))
+        learning.Example(f"{label}{n}", label, str(n % 2), curve(rng, *liquid))
         for label, liquid in {"a": (0.5, 1.0), "b": second}.items()
         for n in range(6)
     ]
