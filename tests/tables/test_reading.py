@@ -143,3 +143,10 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused(tmp_path):
         archive.infolist()[0].file_size = 2**30
     with pytest.raises(InputError, match="unpacks past the limit"):
         read_tables(path)
+
+
+def test_a_zipped_folder_is_named_as_such(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "day 1.zip", "w") as archive:
+        archive.writestr("T2/acqu.par", "nrEchoes = 2")
+    with pytest.raises(InputError, match="unzip it"):
+        read_tables(path)

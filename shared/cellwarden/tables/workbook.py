@@ -15,6 +15,8 @@ from cellwarden.tables.text import require_readable_size
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARTS = ("xl/", "content.xml")
+"""An xlsx has the first, and an ods the second."""
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d{1,9})"')
 _SAMPLED_CELLS = 2000
 
@@ -42,7 +44,10 @@ def read_cells(path: Path) -> dict[str, list[list[str | float]]]:
     require_readable_size(path)
     try:
         if zipfile.is_zipfile(path):
-            _require_small_sheets(path)
+            with zipfile.ZipFile(path) as archive:
+                if not any(name.startswith(_PARTS) for name in archive.namelist()):
+                    raise InputError("the file is a zip archive; unzip it, and use what it holds")
+                _require_small_sheets(archive)
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheets = {
@@ -62,13 +67,12 @@ def read_cells(path: Path) -> dict[str, list[list[str | float]]]:
     }
 
 
-def _require_small_sheets(path: Path) -> None:
+def _require_small_sheets(archive: zipfile.ZipFile) -> None:
     """A sheet is loaded as a full rectangle, so one stray cell far away could fill the memory."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(f"the file unpacks past the limit of {MAX_UNPACKED_BYTES >> 20} MB")
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                if last := _LAST_CELL.search(member.read(4096)):
-                    columns = reduce(lambda n, letter: 26 * n + letter - ord("@"), last[1], 0)
-                    require_few_cells(int(last[2]), columns)
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise InputError(f"the file unpacks past the limit of {MAX_UNPACKED_BYTES >> 20} MB")
+    for name in archive.namelist():
+        with archive.open(name) as member:
+            if last := _LAST_CELL.search(member.read(4096)):
+                columns = reduce(lambda n, letter: 26 * n + letter - ord("@"), last[1], 0)
+                require_few_cells(int(last[2]), columns)
