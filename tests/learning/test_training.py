@@ -179,3 +179,17 @@ def test_the_same_seed_gives_the_same_files_and_progress_can_cancel(lab):
     assert shares == sorted(shares)
     with pytest.raises(ZeroDivisionError):
         learning.train(lab.assay, examples, progress=lambda *_: 1 / 0)
+
+
+def test_a_copy_of_a_sample_is_not_tested_on_its_original(lab):
+    examples = lab.examples({"A": (0, 0), "B": (1, 0)}, 8, days=0)
+    copies = [replace(e, name=f"{e.name} copy") for e in examples]
+    once, twice = (
+        learning.train(lab.assay, taught).card for taught in (examples, examples + copies)
+    )
+    assert (twice.score, twice.samples) == (once.score, once.samples)
+    assert twice.warnings[0].startswith("Left out A-0 copy, ")
+    with pytest.raises(
+        InputError, match="'A-0' with the label A and as 'A-0 copy' with the label B"
+    ):
+        learning.train(lab.assay, [*examples, replace(copies[0], label="B")])

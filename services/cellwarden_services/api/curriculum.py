@@ -1,11 +1,9 @@
 """Chooses the samples of a training, and refuses at once one that cannot work."""
 
-from collections.abc import Sequence
-
 from cellwarden import learning
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
-from cellwarden.platform.training import TrainingSample, TrainingSet
+from cellwarden.platform.training import TrainingSet
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import assay_named
 from cellwarden_services.api.records import trainings
@@ -20,7 +18,8 @@ def accept(
     if first := trainings.repeated(here.database, project_id, retry_key, request):
         return first
     protocol = _protocol(request, trainings.trainable(here.database, project_id))
-    samples = _without_copies(trainings.samples(here.database, project_id, request, protocol))
+    samples = trainings.samples(here.database, project_id, request, protocol)
+    samples = learning.without_copies(samples, (f"{s.arrays} {s.values}" for s in samples))
     learning.check_labels([sample.label for sample in samples])
     if request.group_by and (loose := [s.name for s in samples if s.group is None]):
         raise InputError(
@@ -40,19 +39,6 @@ def accept(
     )
     here.dispatcher.wake()
     return training
-
-
-def _without_copies(samples: Sequence[TrainingSample]) -> list[TrainingSample]:
-    """A measurement that was sent twice would be tested on itself, so only the first counts."""
-    firsts: dict[str, TrainingSample] = {}
-    for sample in samples:
-        first = firsts.setdefault(f"{sample.arrays} {sample.values}", sample)
-        if first.label != sample.label:
-            raise InputError(
-                f"one measurement is here twice, as {first.name!r} with the label {first.label} "
-                f"and as {sample.name!r} with the label {sample.label}; correct one of the labels"
-            )
-    return list(firsts.values())
 
 
 def _protocol(request: rest.TrainingRequest, choices: list[rest.Trainable]) -> str:

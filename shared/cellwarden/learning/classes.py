@@ -2,13 +2,24 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Protocol, TypeVar
 
 from cellwarden.errors import InputError
 from cellwarden.learning.verdict import UNKNOWN
 
 MAX_CLASSES = 200
 MAX_SAMPLES = 100_000
+
+
+class _Sample(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def label(self) -> str: ...
+
+
+S = TypeVar("S", bound=_Sample)
 
 
 def folded(name: str) -> str:
@@ -46,6 +57,19 @@ def check_labels(labels: Sequence[str]) -> None:
             f"{subject.format(some_of(lone))} only one sample; "
             "a class needs at least two, so that one can be held out"
         )
+
+
+def without_copies(samples: Sequence[S], contents: Iterable[Hashable]) -> list[S]:
+    """A measurement that is there twice would be tested on itself, so only the first counts."""
+    firsts: dict[Hashable, S] = {}
+    for sample, content in zip(samples, contents, strict=True):
+        first = firsts.setdefault(content, sample)
+        if folded(first.label) != folded(sample.label):
+            raise InputError(
+                f"one measurement is here twice, as {first.name!r} with the label {first.label} "
+                f"and as {sample.name!r} with the label {sample.label}; correct one of the labels"
+            )
+    return list(firsts.values())
 
 
 def some_of(names: Sequence[str], shown: int = 5) -> str:

@@ -35,8 +35,8 @@ def group(examples: Sequence[Example]) -> Grouping:
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     causes = []
     if ungrouped := names.count(""):
-        whom = "no sample has a" if ungrouped == len(names) else f"{ungrouped} samples have no"
-        causes.append(f"{whom} group, such as its donor, flask or day")
+        whom = "the" if ungrouped == len(names) else f"{ungrouped} of the"
+        causes.append(f"{whom} samples were not grouped, as by donor, flask or day")
     if confined:
         causes.append(f"all samples of {some_of(confined)} come from one group each")
     named = sum(isinstance(key, str) for key in numbers)

@@ -17,7 +17,7 @@ from cellwarden.assay import Assay
 from cellwarden.errors import InputError
 from cellwarden.learning import evaluation
 from cellwarden.learning.card import Card, Member, Score, Settings, View
-from cellwarden.learning.classes import check_labels, some_of, spelled_alike
+from cellwarden.learning.classes import check_labels, some_of, spelled_alike, without_copies
 from cellwarden.learning.contract import (
     Candidate,
     Example,
@@ -54,6 +54,7 @@ def train(
     labels = spelled_alike([example.label for example in examples])
     check_labels(labels)
     examples = [replace(e, label=label) for e, label in zip(examples, labels, strict=True)]
+    examples, copies = _originals(examples)
     protocol = _one_protocol(learning, examples)
     candidates = learning.candidates(examples, settings.method)
     examples, inputs, left_out = _encode(learning, examples, candidates, progress)
@@ -77,6 +78,7 @@ def train(
             learned, score = _nested(entrants, grouping, progress)
     candidate = learned.entrant.candidate
     files = {CLASSIFIER: learned.fitted.onnx(), GATE: learned.gate.clouds.onnx()}
+    cautions = (*_cautions(examples, score), *candidate.cautions)
     card = Card(
         code_version=__version__,
         assay=assay.name,
@@ -87,7 +89,7 @@ def train(
         method=candidate.name,
         candidates=learned.accuracies or {candidate.name: score.accuracy},
         score=score,
-        warnings=(*left_out, *grouping.warnings, *_cautions(examples, score), *candidate.cautions),
+        warnings=(*copies, *left_out, *grouping.warnings, *cautions),
         view=candidate.view,
         temperature=learned.temperature,
         gate_view=candidate.gate_view,
@@ -96,6 +98,22 @@ def train(
         sha256={name: sha256(content).hexdigest() for name, content in files.items()},
     )
     return Model(card, files[CLASSIFIER], files[GATE])
+
+
+def _originals(examples: Sequence[Example]) -> tuple[list[Example], list[str]]:
+    """The examples that repeat no earlier one, and a sentence about any others."""
+    results = [example.analysis.result.model_dump_json() for example in examples]
+    counts = Counter(results)
+    # Hashing arrays is slow, and needless where the results differ.
+    contents = (
+        sha256(result.encode() + example.analysis.npz()).digest() if counts[result] > 1 else result
+        for example, result in zip(examples, results, strict=True)
+    )
+    kept = without_copies(examples, contents)
+    check_labels([example.label for example in kept])
+    own = set(map(id, kept))
+    copies = [example.name for example in examples if id(example) not in own]
+    return kept, [f"Left out {some_of(copies)}, as copies of other samples."] if copies else []
 
 
 def _one_protocol(learning: Learning, examples: Sequence[Example]) -> str:
