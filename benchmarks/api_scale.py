@@ -61,6 +61,7 @@ REQUESTS = {
     "common label, rare state": "measurements?limit=50&label=HeLa&state=failed",
     "rare label, common state": "measurements?limit=50&label=rare&state=done",
     "common search and label, no sample with both": "measurements?limit=50&search=hela&label=Vero",
+    "common label and instrument, no sample with both": "measurements?label=Vero&instrument=MR 2",
     "filter menus": "facets",
     "overview": "overview",
 }
@@ -101,7 +102,7 @@ def _sample(project_id: str, n: int, count: int) -> dict[str, Any]:
         "name": name,
         "folded_name": folded(name),
         "label": "rare" if rare else line,
-        "instrument": "rare" if rare else f"MR {n % 3}",
+        "instrument": "rare" if rare else f"MR {n % (2 if line == 'Vero' else 3)}",
         "state": "failed" if rare else "done",
         "assay": "relaxometry",
         "manifest": {},

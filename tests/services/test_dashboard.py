@@ -134,9 +134,13 @@ def test_a_dropped_folder_that_lacks_its_time_unit_is_mended_from_the_failures(
     visitor.press("Reprocess")
     expect(page.get_by_role("group", name="T1–T2 map").locator(".contourfill")).to_be_visible()
     expect(page.locator(".figures tbody tr").first).to_contain_text(re.compile(r"10\d.* ms.*18\."))
+    visitor.press("Rename…")
+    page.get_by_label("New name").fill("Zement ö")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Zement ö")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download raw").click()
-    assert download.value.suggested_filename == "Zement ä.zip"
+    assert download.value.suggested_filename == "Zement ö.zip"
     page.get_by_role("link", name="Printable report").click()
     assert page.pdf().count(b"/Type /Page\n") == 1
 

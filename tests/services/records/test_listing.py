@@ -136,3 +136,15 @@ def test_a_sample_is_found_by_its_files_name_and_by_no_other_ending(database):
     key = accept(database, name="x").id
     found = samples.filed_as(database, lab(database), ["day 1\\X", "x.2", ""])
     assert found == {"day 1\\X": [key], "x.2": [], "": []}
+
+
+def test_a_renamed_sample_is_found_by_its_new_name_alone(database):
+    key = accept(database, name="series 1").id
+    samples.rename(database, lab(database), "bo", key, "Serum 1")
+    assert [names(database, search=term) for term in ("series", "serum", "ser")] == [
+        [],
+        ["Serum 1"],
+        ["Serum 1"],
+    ]
+    latest, _ = audit.page(database, lab(database), rest.Paging(), key).items
+    assert (latest.actor, latest.detail) == ("bo", "name: series 1 → Serum 1")

@@ -12,7 +12,7 @@ from cellwarden.platform import rest
 from cellwarden_services.api.records import common, search
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
-from cellwarden_services.api.records.tables import Measurement, first_id_at
+from cellwarden_services.api.records.tables import FILTERED, Measurement, first_id_at
 
 _MOST_CHOICES = 500
 _DAY_S = 86_400
@@ -50,25 +50,29 @@ def by_id(session: Session, ids: Sequence[str]) -> list[Measurement]:
 
 
 def page(database: Database, project_id: str, wanted: rest.Listing) -> rest.Page[rest.Row]:
-    shown = visible(project_id, deleted=wanted.deleted)
-    filters = [
-        getattr(Measurement, field) == value
-        for field in ("label", "instrument", "state", "assay")
-        if (value := getattr(wanted, field)) is not None
-    ]
-    everything = select(Measurement.id).where(shown)
-    walks = [everything.where(condition) for condition in filters]
+    everything = select(Measurement.id).where(visible(project_id, deleted=wanted.deleted))
+    walks, filters = [], []
+    for field in FILTERED:
+        if (value := getattr(wanted, field)) is not None:
+            column = getattr(Measurement, field)
+            walks.append(everything.where(column == value))
+            # Inside a function, a column cannot lead the database to walk another index.
+            filters.append(func.coalesce(column, "") == value)
+    runs = []
     if term := folded(wanted.search or ""):
-        walks = search.walks_for(project_id, term) + walks
+        runs = search.walks_for(project_id, term)
         filters.append(Measurement.folded_name.contains(term, autoescape=True))
+    walks += runs
     if wanted.deleted or not walks:
         walks.append(everything)
     with database.transaction() as session:
-        walk = search.rarest(session, walks).subquery()
-        (position,) = walk.columns
-        # As a join or with EXISTS, the database could choose to walk another index.
-        check = everything.where(Measurement.id == position, *filters).scalar_subquery()
-        query = select(position).where(check.is_not(None))
+        walk = search.rarest(session, walks)
+        (position,) = walk.selected_columns
+        if walk in runs:
+            # As a join or with EXISTS, the database could choose to walk another index.
+            check = everything.where(Measurement.id == position, *filters).scalar_subquery()
+            filters = [check.is_not(None)]
+        query = walk.where(*filters)
         if wanted.since:
             query = query.where(position >= first_id_at(_start_s(wanted.since)))
         if wanted.until:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, lazyload
 
 from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
-from cellwarden_services.api.records import audit, listing, spelling
+from cellwarden_services.api.records import audit, listing, search, spelling
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.tables import Measurement
@@ -26,6 +26,15 @@ def edit(
             for measurement in _locked(session, project_id, list(edits))
             if _apply(session, actor, measurement, values[measurement.id])
         ]
+
+
+def rename(database: Database, project_id: str, actor: str, key: str, name: str) -> None:
+    with database.transaction() as session:
+        (measurement,) = _locked(session, project_id, [key])
+        if _apply(session, actor, measurement, {"name": name}):
+            search.forget(session, project_id, key, measurement.folded_name)
+            measurement.folded_name = folded(name)
+            search.index(session, project_id, key, measurement.folded_name)
 
 
 def set_deleted(

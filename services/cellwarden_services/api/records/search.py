@@ -1,14 +1,15 @@
-"""Finds a page of samples in time that does not grow with the project, on any database.
+"""Finds a page of samples without reading the whole project, on any database.
 
 Every run of one to three characters in a folded name is indexed in the order of the listing, as is
 each field that can be filtered. A listing walks the index of its rarest condition, and checks each
-sample that it meets against the others.
+sample that it meets against the others. Only common conditions that seldom hold together make it
+walk far.
 """
 
 import hashlib
 from collections.abc import Sequence
 
-from sqlalchemy import Select, func, insert, select
+from sqlalchemy import Select, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from cellwarden_services.api.records.tables import Gram
@@ -30,6 +31,11 @@ def entries(project_id: str, measurement_id: str, folded_name: str) -> list[dict
 def index(session: Session, project_id: str, measurement_id: str, folded_name: str) -> None:
     if rows := entries(project_id, measurement_id, folded_name):
         session.execute(insert(Gram), rows)
+
+
+def forget(session: Session, project_id: str, measurement_id: str, folded_name: str) -> None:
+    keys = [entry["key"] for entry in entries(project_id, measurement_id, folded_name)]
+    session.execute(delete(Gram).where(Gram.key.in_(keys), Gram.measurement_id == measurement_id))
 
 
 def walks_for(project_id: str, folded_term: str) -> list[Walk]:

@@ -189,6 +189,16 @@ class Result(Record):
     no_verdict: Mapped[str | None]
 
 
+FILTERED = ("label", "instrument", "state", "assay")
+"""The fields that filter a listing, those with the most values first."""
+
+
+def _filter_index(column: str) -> Index:
+    """It holds every other condition too, so that a listing need not visit the table."""
+    others = (other for other in (*FILTERED, "folded_name") if other != column)
+    return Index(f"ix_measurement_by_{column}", "project_id", "deleted", column, "id", *others)
+
+
 class Measurement(ProjectRecord):
     """With its sample's fields: one table lets each filter of a listing have an ordered index."""
 
@@ -196,10 +206,8 @@ class Measurement(ProjectRecord):
     __table_args__ = (
         UniqueConstraint("project_id", "retry_key"),
         Index(None, "project_id", "deleted", "id"),
-        *(
-            Index(None, "project_id", "deleted", column, "id")
-            for column in ("assay", "label", "instrument", "state", "folded_name")
-        ),
+        Index(None, "project_id", "deleted", "folded_name", "id"),
+        *map(_filter_index, FILTERED),
     )
 
     retry_key: Mapped[str]

@@ -118,6 +118,15 @@ def retry_measurement(
     return listing.find(here.database, project.id, measurement_id)
 
 
+@router.post("/measurements/{measurement_id}/rename")
+def rename_sample(
+    here: Here, who: Who, project: InProject, measurement_id: rest.Id, new: rest.Renaming
+) -> rest.Measurement:
+    """Give a sample another name. Its files keep theirs."""
+    samples.rename(here.database, project.id, who.name, measurement_id, new.name)
+    return listing.find(here.database, project.id, measurement_id)
+
+
 @for_admins.post("/measurements/delete")
 def delete(here: Here, who: Who, project: InProject, chosen: rest.Selection) -> rest.Changed:
     """Hide samples from listings, exports and trainings. Nothing is erased."""

@@ -117,6 +117,10 @@ class Selection(Body):
     ids: Ids
 
 
+class Renaming(Body):
+    name: Name
+
+
 class Changes(Details):
     """A key that is left out keeps its value. Null or blank clears it."""
 

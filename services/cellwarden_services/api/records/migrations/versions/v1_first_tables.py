@@ -124,34 +124,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_measurement_project_id"),
         sa.UniqueConstraint("project_id", "retry_key", name="uq_measurement_project_id_retry_key"),
     )
-    op.create_index(
-        "ix_measurement_project_id_deleted_assay_id",
-        "measurement",
-        ["project_id", "deleted", "assay", "id"],
-    )
-    op.create_index(
-        "ix_measurement_project_id_deleted_folded_name_id",
-        "measurement",
-        ["project_id", "deleted", "folded_name", "id"],
-    )
-    op.create_index(
-        "ix_measurement_project_id_deleted_id", "measurement", ["project_id", "deleted", "id"]
-    )
-    op.create_index(
-        "ix_measurement_project_id_deleted_instrument_id",
-        "measurement",
-        ["project_id", "deleted", "instrument", "id"],
-    )
-    op.create_index(
-        "ix_measurement_project_id_deleted_label_id",
-        "measurement",
-        ["project_id", "deleted", "label", "id"],
-    )
-    op.create_index(
-        "ix_measurement_project_id_deleted_state_id",
-        "measurement",
-        ["project_id", "deleted", "state", "id"],
-    )
+    shown, filtered = ["project_id", "deleted"], ["label", "instrument", "state", "assay"]
+    for columns in ([*shown, "id"], [*shown, "folded_name", "id"]):
+        op.create_index(f"ix_measurement_{'_'.join(columns)}", "measurement", columns)
+    for column in filtered:
+        others = [other for other in [*filtered, "folded_name"] if other != column]
+        columns = [*shown, column, "id", *others]
+        op.create_index(f"ix_measurement_by_{column}", "measurement", columns)
     _records(
         "member",
         _text("project_id"),
