@@ -39,7 +39,7 @@ bench: install ## Measure speed and accuracy against the baselines (about an hou
 	$(BIN)/python -m benchmarks.peak_accuracy
 	$(BIN)/python -m benchmarks.classification
 	$(BIN)/python -m benchmarks.fuels
-	$(BIN)/python -m benchmarks.paper_methods
+	$(BIN)/python -m benchmarks.paper_methods --line-splits 3
 	$(BIN)/python -m benchmarks.api_scale
 
 constraints: ## Pin the newest versions that pyproject.toml allows
