@@ -107,14 +107,20 @@ class Up:
     def recovered(self):
         eventually(lambda: all(entry.ready() for entry in self.entries().values()), "recovery")
 
+    def living(self, name):
+        """The process's entry, once the supervisor has replaced any that was killed before."""
+        eventually(lambda: self.entries()[name].process.alive(), f"a running {name}")
+        return self.entries()[name]
+
     def kill(self, name):
-        entry = self.entries()[name]
+        entry = self.living(name)
         os.kill(entry.process.pid, signal.SIGKILL)
         eventually(lambda: not entry.process.alive())
 
     @contextmanager
     def without(self, name):
         """Kill a process, and keep the supervisor from restarting it until the block ends."""
+        self.living(name)
         self.process.send_signal(signal.SIGSTOP)
         try:
             self.kill(name)
