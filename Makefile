@@ -25,7 +25,7 @@ demo: install ## Start the services; fit, train on and classify simulated sample
 	$(BIN)/cellwarden up --home .demo --demo --exit
 
 test: install browser ## Run every test, against real servers
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: install ## Check style, types and layers
 	$(BIN)/ruff check .

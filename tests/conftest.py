@@ -8,6 +8,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs the tests that share a broker, while another runs the rest."""
+    for item in items:
+        shares_a_broker = item.path.parent.name in ("platform", "services")
+        item.add_marker(pytest.mark.xdist_group("broker" if shares_a_broker else "alone"))
+
+
 @pytest.fixture(scope="session")
 def mr_data():
     """The folder of real relaxometry measurements that lies beside the checkout."""
