@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from cellwarden.assay import assays
 from cellwarden.platform import rest
 from cellwarden.report.pages import embedded, png
-from cellwarden_services.api.access import require
+from cellwarden_services.api.access import require_for
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
 from cellwarden_services.api.records import audit, listing, models
 from cellwarden_services.api.records.errors import NotFoundError
@@ -21,7 +21,7 @@ _DRAWING = Lock()
 
 @router.get("")
 def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Response:
-    require(visit.project, "admin" if wanted.deleted else "viewer")
+    require_for(visit.project, wanted)
     database, project_id = visit.here.database, visit.project.id
     return visit.page(
         "samples.html",

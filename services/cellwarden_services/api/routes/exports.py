@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from cellwarden.platform import rest
 from cellwarden.tables import writing
 from cellwarden_services.api import downloads, spreadsheets
-from cellwarden_services.api.access import Here, InProject, require
+from cellwarden_services.api.access import Here, InProject, require_for
 
 router = APIRouter(prefix="/exports", tags=["exports"])
 Format = Literal["csv", "xlsx"]
@@ -29,7 +29,7 @@ def export_samples(
     here: Here, project: InProject, extension: Format, wanted: Annotated[rest.Filter, Query()]
 ) -> StreamingResponse:
     """Fetch samples with their latest results and verdicts; with `state=failed`, the failures."""
-    require(project, "admin" if wanted.deleted else "viewer")
+    require_for(project, wanted)
     lines = spreadsheets.of_samples(here.database, project.id, wanted)
     return _file(lines, f"{project.name} samples", extension)
 

@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 
 from cellwarden.platform import rest
 from cellwarden_services.api import downloads, intake, uploads
-from cellwarden_services.api.access import Here, InProject, Who, require
+from cellwarden_services.api.access import Here, InProject, Who, require_for
 from cellwarden_services.api.records import listing, measurements, samples
 from cellwarden_services.api.routes.parameters import RetryKey
 
@@ -43,7 +43,7 @@ def list_measurements(
     here: Here, project: InProject, wanted: Annotated[rest.Listing, Query()]
 ) -> rest.Page[rest.Row]:
     """List measurements with their latest results, newest first."""
-    require(project, "admin" if wanted.deleted else "viewer")
+    require_for(project, wanted)
     return listing.page(here.database, project.id, wanted)
 
 
