@@ -21,6 +21,13 @@ def accept(
     """Return once the files, the manifest and the record are all stored."""
     check_options(submission.assay, submission.options)
     check_uploaded(here, project_id, submission.manifest.files)
+    return keep(here, project_id, actor, retry_key, submission)
+
+
+def keep(
+    here: Facility, project_id: str, actor: str, retry_key: str, submission: rest.Submission
+) -> rest.Measurement:
+    """Like `accept`, for a submission whose options and files have been checked."""
     manifest = here.blobs.put(project_id, submission.manifest.model_dump_json().encode())
     kept = measurements.accept(here.database, project_id, actor, retry_key, submission, manifest)
     here.dispatcher.wake()

@@ -54,7 +54,7 @@ def accept(
             if measurements.is_copy(here.database, project_id, key, submission):
                 repeated.append(source)
                 continue
-            kept = intake.accept(here, project_id, actor, key, submission)
+            kept = intake.keep(here, project_id, actor, key, submission)
             accepted.append(rest.Accepted(source=source, id=kept.id, name=kept.sample.name))
         except InputError as error:
             refused.append(rest.Refused(source=source, cause=str(error)))
