@@ -156,7 +156,7 @@ def test_one_projects_admin_sees_and_changes_nothing_of_another(up, routes, thei
     upload = {"assay": "relaxometry", "files": manifest["files"]}
     assert project.call("POST", "/uploads", json=upload).status_code == 422
     sheet = f"sample,label,cellwarden_id\nquick 0,mine,\nx,mine,{key}\n"
-    report = project.json("POST", "/sample-sheet", params={"file_name": "a.csv"}, content=sheet)
+    report = project.json("POST", "/sample-sheet", content=sheet)
     assert len(report["problems"]) == 2
     assert project.json("GET", "/audit", params={"subject_id": key})["items"] == []
     assert other.json("GET", "/audit") == before

@@ -18,8 +18,8 @@ def export(project, name, **params):
     return [{h.value: c.value for h, c in zip(header, row, strict=True)} for row in rows]
 
 
-def send(project, content, name="sheet.csv"):
-    return project.call("POST", "/sample-sheet", params={"file_name": name}, content=content)
+def send(project, content):
+    return project.call("POST", "/sample-sheet", content=content)
 
 
 def samples(project):
@@ -127,7 +127,7 @@ def test_an_export_can_be_filled_in_and_imported_even_where_names_repeat(project
     book = openpyxl.load_workbook(io.BytesIO(project.call("GET", "/exports/samples.xlsx").content))
     book.active["B2"] = "HeLa"
     book.save(filled := io.BytesIO())
-    assert send(project, filled.getvalue(), "filled.xlsx").json()["changed"] == 1
+    assert send(project, filled.getvalue()).json()["changed"] == 1
     assert [sample["label"] for sample in samples(project)] == ["=1+1", "HeLa"]
 
 

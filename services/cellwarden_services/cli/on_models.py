@@ -84,8 +84,7 @@ def _train_command(assay: Assay[Any, Any]) -> Command:
         train = learning.train
         printer = Printer()
         with printer.blaming(out):
-            if out.is_dir() and any(out.iterdir()) and not learning.Model.lies_in(out):
-                raise InputError("the folder holds other files; choose a new one for the model")
+            learning.Model.check_destination(out)
         examples = load_examples(assay, data, options, printer, jobs)
         with printer.blaming(data), progress_by_share() as tell:
             model = train(assay, examples, settings, progress=tell, logs=out / LOGS)

@@ -50,9 +50,11 @@ class Model:
             (folder / name).write_bytes(content)
 
     @staticmethod
-    def lies_in(folder: Path) -> bool:
-        """Whether a folder holds a model, or what an interrupted training left."""
-        return any((folder / name).exists() for name in (CARD, CLASSIFIER, LOGS))
+    def check_destination(folder: Path) -> None:
+        """Refuse a folder that holds files, unless of a model or of an interrupted training."""
+        is_ours = any((folder / name).exists() for name in (CARD, CLASSIFIER, LOGS))
+        if folder.is_dir() and any(folder.iterdir()) and not is_ours:
+            raise InputError("the folder holds other files; choose a new one for the model")
 
     @classmethod
     def load(cls, folder: Path) -> Model:

@@ -103,8 +103,7 @@ class Client:
 
     def import_sheet(self, path: Path) -> rest.SheetReport:
         with path.open("rb") as file:
-            name = {"file_name": as_text(path.name)}
-            return self._call(rest.SheetReport, "POST", "/sample-sheet", content=file, params=name)
+            return self._call(rest.SheetReport, "POST", "/sample-sheet", content=file)
 
     def export(self, path: Path, wanted: rest.Filter | None = None) -> None:
         """Write samples with their results to a `.csv` or `.xlsx` file."""
@@ -152,8 +151,7 @@ class Client:
 
     def download_model(self, version: int, folder: Path) -> None:
         """Write the folder that `cellwarden classify` reads, with any TensorBoard logs."""
-        if folder.is_dir() and any(folder.iterdir()) and not Model.lies_in(folder):
-            raise InputError("the folder holds other files; choose a new one for the model")
+        Model.check_destination(folder)
         model = self.model(version)
         Model.from_files({name: self.file(d) for name, d in model.files.items()}).save(folder)
         for name, digest in model.logs.items():

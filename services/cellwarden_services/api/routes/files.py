@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 from tempfile import NamedTemporaryFile, SpooledTemporaryFile
-from typing import IO, Annotated
+from typing import IO
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
@@ -42,15 +42,10 @@ def download_file(here: Here, project: InProject, sha256: Digest) -> StreamingRe
 
 @router.post("/sample-sheet", openapi_extra=_BODY)
 async def import_sheet(
-    here: Here,
-    who: Who,
-    project: InProject,
-    request: Request,
-    file_name: Annotated[rest.Name, Query(description="Its extension tells the format.")],
+    here: Here, who: Who, project: InProject, request: Request
 ) -> rest.SheetReport:
     """Set samples' fields from a CSV or xlsx file of at most 20 MiB: all of it, or none."""
-    suffix = Path(file_name).suffix
-    with NamedTemporaryFile(suffix=suffix if len(suffix) < 10 else "") as file:
+    with NamedTemporaryFile() as file:
         await _receive(request, file, sheets.MAX_BYTES)
         file.flush()
         path = Path(file.name)

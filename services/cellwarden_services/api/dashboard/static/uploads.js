@@ -106,7 +106,7 @@ onSubmit("[data-upload]", async (form) => {
 onSubmit("[data-sheet]", async (form) => {
   const [file] = form.querySelector("input").files;
   report(form);
-  const answer = await call("POST", `${form.dataset.sheet}?${new URLSearchParams({ file_name: file.name })}`, file);
+  const answer = await call("POST", form.dataset.sheet, file);
   form.reset();
   if (!answer.applied) {
     const lines = answer.problems.map(({ line, name, cause }) => `Line ${line}, ${name}: ${sentence(cause)}`);
