@@ -1,0 +1,1 @@
+from .cells import Cells as Cells
