@@ -1,0 +1,1 @@
+"""The methods of the paper on counting cells with a U-Net, and its study."""
