@@ -23,7 +23,7 @@ BASELINES = {
 def leave_one_repeat_out(path=CURVES, baselines=BASELINES):
     """Each method's accuracy, and the default's model card."""
     assay, examples = assays()["relaxometry"], []
-    for source in assay.find(path):
+    for source in assay.find(path, assay.options()):
         liquid, repeat = source.part.rsplit("_", 1)
         analysis = assay.analyse(source, assay.options())
         examples.append(learning.Example(source.part, liquid, repeat, analysis))

@@ -16,7 +16,7 @@ import torch
 from benchmarks.cohorts import examples
 from cellwarden import learning
 from cellwarden.assay import assays
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Lesson
 from cellwarden.learning.runtime import Session
 from cellwarden.relaxometry.classification import paper

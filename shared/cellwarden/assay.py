@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from cellwarden.arrays import Numbers
+    from cellwarden.learning.card import Card
     from cellwarden.learning.contract import Learning
+    from cellwarden.learning.model import Model
 
 
 class Strict(BaseModel):
@@ -151,14 +153,24 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     """What a user may set when simulating, in the same way."""
     study: type[Strict]
     """What a user may set when repeating the paper's studies."""
+    training: type[Strict]
+    """What a user may set when training."""
+    card: type[Card]
+    """Its models' kind. A classifier judges finished analyses; any other is given to `analyse`."""
 
     @abstractmethod
-    def find(self, path: Path) -> Iterator[Source | Refusal]:
+    def find(self, path: Path, options: OptionsT) -> Iterator[Source | Refusal]:
         """The measurements in a file or anywhere under a folder; never nothing."""
 
     @abstractmethod
-    def analyse(self, source: Source, options: OptionsT) -> Analysis[ResultT]:
-        """Read and analyse one measurement, or raise `InputError`."""
+    def analyse(
+        self, source: Source, options: OptionsT, model: Model | None = None
+    ) -> Analysis[ResultT]:
+        """Read and analyse one measurement, or raise `InputError`. `model` is this assay's own."""
+
+    @abstractmethod
+    def protocol(self, analysis: Analysis[ResultT]) -> str:
+        """In words, what must be equal for one model to serve two measurements."""
 
     @abstractmethod
     def summarise(self, result: ResultT) -> Summary:
@@ -172,6 +184,9 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     def figures(self, analysis: Analysis[ResultT]) -> dict[str, Figure]:
         """The report's figures, by file name without its extension."""
 
+    def export(self, analysis: Analysis[ResultT], folder: Path) -> None:
+        """Write any further files for `--out` and for download, such as label images."""
+
     @abstractmethod
     def plots(self, analysis: Analysis[ResultT]) -> Sequence[Plot]:
         """What the dashboard shows of one sample."""
@@ -182,7 +197,7 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
 
     @abstractmethod
     def learning(self) -> Learning:
-        """How labels are learned from its analyses."""
+        """How its models are trained."""
 
     @abstractmethod
     def simulate(self, folder: Path, index: int, settings: Any) -> tuple[Path, Path]:

@@ -73,7 +73,7 @@ def test_the_report_keeps_names_as_text_and_every_measurement_apart(samples, tmp
     assert "<b>" not in page
     assert "&lt;b&gt;=1+1 ä" in page
     assert page.count('src="data:image/png') == page.count("<img") == 4
-    maps = [np.load(path) for path in out.glob("*/map.npz")]
+    maps = [np.load(path) for path in out.glob("*/arrays.npz")]
     assert [(m["amplitude"].shape, m["format_version"]) for m in maps] == [((300, 300), 1)] * 2
     with (out / "results.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))

@@ -44,10 +44,9 @@ def test_another_protocol_is_refused_without_costing_the_others_their_verdicts(l
 
 
 def test_a_model_for_another_assay_is_refused(model):
+    other = replace(model, card=model.card.model_copy(update={"assay": "astrology"}))
     with pytest.raises(InputError, match="another assay, astrology"):
-        learning.Classifier(
-            replace(model, card=model.card.model_copy(update={"assay": "astrology"}))
-        )
+        learning.Model.read(other.files().get)
 
 
 @pytest.mark.parametrize(
@@ -69,4 +68,4 @@ def test_a_model_for_another_assay_is_refused(model):
 def test_a_spoiled_model_is_refused(model, name, spoil, cause):
     files = model.files()
     with pytest.raises(InputError, match=cause):
-        learning.Model.from_files(files | {name: spoil(files[name])})
+        learning.Model.read((files | {name: spoil(files[name])}).get)

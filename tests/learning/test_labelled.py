@@ -19,7 +19,7 @@ def found(lab, tmp_path):
             (tmp_path / "Labels.CSV").write_text(sheet)
         return [
             item.cause if isinstance(item, Refusal) else (item.source.name, item.label, item.group)
-            for item in learning.find_labelled(lab.assay, tmp_path)
+            for item in learning.find_labelled(lab.assay, tmp_path, lab.assay.options())
         ]
 
     return find

@@ -76,7 +76,8 @@ def test_a_reader_that_runs_out_of_memory_or_dies_is_refused_and_the_caller_live
 
 
 def test_a_real_measurement_of_several_files_is_fitted_as_on_files_and_comes_back(project, mr_data):
-    found = (getattr(item, "files", ()) for item in assays()["relaxometry"].find(mr_data))
+    assay = assays()["relaxometry"]
+    found = (getattr(item, "files", ()) for item in assay.find(mr_data, assay.options()))
     files = next(files for files in found if "acqu.par" in [file.name for file in files])
     folder = next(file for file in files if file.name == "acqu.par").parent
     contents = {file.relative_to(folder.parent).as_posix(): file.read_bytes() for file in files}

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import resource
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
@@ -33,8 +33,9 @@ def run(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T
             ) from error
 
 
-def find(assay: str, folder: Path) -> list[Source | Refusal]:
-    return list(assays()[assay].find(folder))
+def find(assay: str, folder: Path, options: Mapping[str, object]) -> list[Source | Refusal]:
+    declared = assays()[assay]
+    return list(declared.find(folder, declared.options.model_validate(options)))
 
 
 def sheet_rows(path: Path, key_columns: Collection[str]) -> list[SheetRow]:

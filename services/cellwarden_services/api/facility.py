@@ -1,7 +1,6 @@
 """The parts that the routes and the worker loop share."""
 
-from cellwarden.learning.card import Card
-from cellwarden.learning.model import CARD
+from cellwarden.learning.model import CARD, parse_card
 from cellwarden.platform import events, rest, topology
 from cellwarden.platform.blobs import Blobs
 from cellwarden.platform.monitor import OK, Checks, run_checks
@@ -74,7 +73,7 @@ class Facility:
                 if not trainings.note_progress(self.database, event):
                     call_off(self.blobs, event.project_id, event.job_id)
             case events.ModelTrained():
-                card = Card.model_validate_json(self.blobs.get(event.project_id, event.files[CARD]))
+                card = parse_card(self.blobs.get(event.project_id, event.files[CARD]))
                 models.add(self.database, event, card)
             case events.JobFailed():
                 failures.note(self.database, event)

@@ -35,7 +35,7 @@ def accept(
         # A dropped folder arrives with its own name in front of every path.
         first, *others = root.iterdir()
         folder = first if first.is_dir() and not others else root
-        findings = apart.run(apart.find, upload.assay, folder)
+        findings = apart.run(apart.find, upload.assay, folder, upload.options)
 
     def shown(text: object) -> str:
         return manifest.as_text(str(text)).replace(f"{root}/", "").replace(str(root), "the upload")

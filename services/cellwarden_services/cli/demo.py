@@ -70,4 +70,8 @@ def _cohort(assay: Assay[Any, Any], folder: Path, seed: int) -> list[learning.La
     side = assay.learning()
     settings = assay.simulation.model_validate({"seed": seed})
     list(side.write_cohort(side.cohorts[0], folder, settings))
-    return [i for i in learning.find_labelled(assay, folder) if not isinstance(i, Refusal)]
+    return [
+        i
+        for i in learning.find_labelled(assay, folder, assay.options())
+        if not isinstance(i, Refusal)
+    ]

@@ -40,7 +40,7 @@ def analyse(
     from cellwarden import batch, report
 
     printer = Printer()
-    found = [item for path in paths for item in assay.find(path)]
+    found = [item for path in paths for item in assay.find(path, options)]
     entries, refusals = [], []
     run = batch.run(assay, found, options, out, jobs, keep_arrays=classifier is not None)
     with printer.blaming(out), run as outcomes:

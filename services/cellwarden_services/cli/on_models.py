@@ -11,7 +11,7 @@ from pydantic import create_model
 from cellwarden import learning
 from cellwarden.assay import Assay, Refusal, Strict, assays
 from cellwarden.errors import InputError
-from cellwarden.learning.card import Settings
+from cellwarden.learning.classifier_card import Settings
 from cellwarden.learning.model import LOGS
 from cellwarden_services.cli.on_files import analyse
 from cellwarden_services.cli.options import Command, Jobs, Json, Out, Paths, with_options
@@ -43,7 +43,7 @@ def load_examples(
     from cellwarden import batch
 
     labelled = []
-    for item in learning.find_labelled(assay, folder):
+    for item in learning.find_labelled(assay, folder, options):
         if isinstance(item, Refusal):
             printer.refusal(item)
         else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cellwarden.errors import InputError
-from cellwarden.learning.card import Settings
+from cellwarden.learning.classifier_card import Settings
 from cellwarden_services.cli import listings
 from cellwarden_services.cli.facility import HomeFolder, Project, connect
 from cellwarden_services.cli.options import Json, with_options

@@ -104,9 +104,9 @@ def _submit_command(assay: Assay[Any, Any]) -> Command:
         printer = Printer()
         with connect(home, project, create=True) as client:
             found = (
-                submit.find_labelled(assay, paths, group_as)
+                submit.find_labelled(assay, paths, options, group_as)
                 if labelled
-                else submit.find(assay, paths)
+                else submit.find(assay, paths, options)
             )
             uploads = submit.upload(client, assay, found, options, printer, fields.changes(), name)
             if wait:

@@ -16,18 +16,20 @@ Found = Sequence[tuple[Source, dict[str, str]] | Refusal]
 """Measurements, each with the fields that its folder gives it."""
 
 
-def find(assay: Assay[Any, Any], paths: Sequence[Path]) -> Found:
-    found = (item for path in paths for item in assay.find(path))
+def find(assay: Assay[Any, Any], paths: Sequence[Path], options: Strict) -> Found:
+    found = (item for path in paths for item in assay.find(path, options))
     return [item if isinstance(item, Refusal) else (item, {}) for item in found]
 
 
-def find_labelled(assay: Assay[Any, Any], folders: Sequence[Path], group_as: str) -> Found:
+def find_labelled(
+    assay: Assay[Any, Any], folders: Sequence[Path], options: Strict, group_as: str
+) -> Found:
     return [
         item
         if isinstance(item, Refusal)
         else (item.source, {"label": item.label} | ({group_as: item.group} if item.group else {}))
         for folder in folders
-        for item in learning.find_labelled(assay, folder)
+        for item in learning.find_labelled(assay, folder, options)
     ]
 
 

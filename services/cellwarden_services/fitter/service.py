@@ -25,7 +25,7 @@ def fit(blobs: Blobs, event: Event) -> SpectrumFitted:
         manifest=event.manifest,
         parameters=options.model_dump(mode="json"),
         code_version=__version__,
-        protocol=assay.learning().protocol(analysis),
+        protocol=assay.protocol(analysis),
         values=analysis.result.model_dump(mode="json"),
         arrays=arrays,
     )

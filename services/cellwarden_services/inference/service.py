@@ -45,8 +45,8 @@ class Judge:
 
     def _load(self, key: _ModelKey) -> learning.Classifier:
         project_id, digests = key
-        files = {name: self._blobs.get(project_id, digest) for name, digest in digests}
-        return learning.Classifier(learning.Model.from_files(files))
+        model = learning.Model.read(lambda name: self._blobs.get(project_id, dict(digests)[name]))
+        return learning.Classifier(model)
 
     def _analysis(self, request: ClassificationRequested) -> Analysis[Any]:
         result = assays()[request.assay].result.model_validate(request.values)

@@ -1,8 +1,8 @@
 from .card import Card as Card
-from .card import Settings as Settings
 from .classes import check_labels as check_labels
 from .classes import without_copies as without_copies
 from .classifier import Classifier as Classifier
+from .classifier_card import Settings as Settings
 from .contract import Example as Example
 from .labelled import Labelled as Labelled
 from .labelled import find_labelled as find_labelled

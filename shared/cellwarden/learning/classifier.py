@@ -10,6 +10,7 @@ import numpy as np
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, assays
 from cellwarden.errors import InputError
+from cellwarden.learning.classifier_card import GATE, ClassifierCard
 from cellwarden.learning.contract import UnlikeAnyError
 from cellwarden.learning.model import Model
 from cellwarden.learning.runtime import Session, log_softmax
@@ -21,13 +22,12 @@ _BATCH = 32
 class Classifier:
     def __init__(self, model: Model, *, allow_simulated: bool = False) -> None:
         """With `allow_simulated`, a model of simulated samples judges real ones too."""
+        assert isinstance(model.card, ClassifierCard)
         self.card = model.card
-        if self.card.assay not in assays():
-            raise InputError(f"the model is for another assay, {self.card.assay}")
         self.assay = assays()[self.card.assay]
         self._learning = self.assay.learning()
         self._allow_simulated = allow_simulated
-        self._classifier, self._gate = Session(model.classifier), Session(model.gate)
+        self._classifier, self._gate = Session(model.network), Session(model.onnx[GATE])
 
     def classify(self, analyses: Sequence[Analysis[Any]]) -> list[Verdict | InputError]:
         """For each analysis its verdict, or why this model cannot judge it."""
@@ -59,7 +59,7 @@ class Classifier:
         card = self.card
         if not isinstance(analysis.result, self.assay.result):
             raise InputError(f"the model is for another assay, {card.assay}")
-        if (protocol := self._learning.protocol(analysis)) != card.protocol:
+        if (protocol := self.assay.protocol(analysis)) != card.protocol:
             raise InputError(
                 f"the model is for another protocol: it was trained on {card.protocol}, "
                 f"and this is {protocol}"

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from cellwarden.arrays import Ints, Numbers
 from cellwarden.assay import Analysis, Summary
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 
 Progress = Callable[[float, str], None]
 """Told the share done and the current step, every few seconds at least. It may raise to cancel."""
@@ -88,10 +88,6 @@ class Learning(ABC):
     """What a form offers: "auto", and the methods that it does not try."""
     cohorts: Sequence[str]
     """The simulated sets of labelled samples. The first is small, for demonstrations."""
-
-    @abstractmethod
-    def protocol(self, analysis: Analysis[Any]) -> str:
-        """In words, what must be equal for one model to serve two measurements."""
 
     @abstractmethod
     def candidates(self, examples: Sequence[Example], method: str) -> Sequence[Candidate]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints, Numbers
-from cellwarden.learning.card import Score
+from cellwarden.learning.classifier_card import Score
 from cellwarden.learning.runtime import log_softmax
 
 _Z_95 = 1.96

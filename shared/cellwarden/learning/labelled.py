@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cellwarden.assay import Assay, Refusal, Source
+from cellwarden.assay import Assay, Refusal, Source, Strict
 from cellwarden.errors import InputError
 from cellwarden.learning.classes import folded
 from cellwarden.tables import SheetRow, read_sheet
@@ -16,6 +17,7 @@ from cellwarden.tables import SheetRow, read_sheet
 _SHEETS = ("labels.csv", "labels.xlsx")
 _FILE_COLUMNS = ("file", "filename", "file name", "path")
 _LABEL_COLUMNS = ("label", "class")
+_Find = Callable[[Path], Iterator[Source | Refusal]]
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,11 @@ class Labelled:
     group: str | None
 
 
-def find_labelled(assay: Assay[Any, Any], folder: Path) -> list[Labelled | Refusal]:
+def find_labelled(
+    assay: Assay[Any, Any], folder: Path, options: Strict
+) -> list[Labelled | Refusal]:
     """Never nothing. A sheet, if there is one, alone says which measurements are used."""
+    find = partial(assay.find, options=options)
     if not folder.is_dir():
         return [Refusal(str(folder), "it is not a folder" if folder.exists() else "no such folder")]
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
@@ -35,7 +40,7 @@ def find_labelled(assay: Assay[Any, Any], folder: Path) -> list[Labelled | Refus
         return [Refusal(str(folder), "the folder holds several sheets of labels; keep only one")]
     if sheets:
         try:
-            return list(_listed(assay, sheets[0]))
+            return list(_listed(find, sheets[0]))
         except InputError as error:
             return [Refusal(str(sheets[0]), str(error))]
     # A model or a report may have been written beside the classes.
@@ -44,15 +49,15 @@ def find_labelled(assay: Assay[Any, Any], folder: Path) -> list[Labelled | Refus
     return [
         Labelled(found, subfolder.name, None) if isinstance(found, Source) else found
         for subfolder in classes
-        for found in assay.find(subfolder)
+        for found in find(subfolder)
     ] or [Refusal(str(folder), "the folder needs a subfolder for each class, or a labels.csv")]
 
 
-def _listed(assay: Assay[Any, Any], sheet: Path) -> Iterator[Labelled | Refusal]:
+def _listed(find: _Find, sheet: Path) -> Iterator[Labelled | Refusal]:
     rows = read_sheet(sheet, _FILE_COLUMNS)
     if not any(_cell(row, _LABEL_COLUMNS) for row in rows):
         raise InputError("no row has a label; the columns are file, label and optionally group")
-    places = _Places(assay, sheet.parent)
+    places = _Places(find, sheet.parent)
     seen: dict[Source, tuple[int, str]] = {}
     for row in rows:
         if not (label := _cell(row, _LABEL_COLUMNS)):
@@ -82,8 +87,8 @@ def _cell(row: SheetRow, columns: tuple[str, ...]) -> str:
 class _Places:
     """Turns a name as it was typed into measurements."""
 
-    def __init__(self, assay: Assay[Any, Any], folder: Path) -> None:
-        self._assay, self._folder = assay, folder
+    def __init__(self, find: _Find, folder: Path) -> None:
+        self._find, self._folder = find, folder
         self._found: dict[Path, list[Source | Refusal]] = {}
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
@@ -107,7 +112,7 @@ class _Places:
 
     def _in(self, path: Path) -> list[Source | Refusal]:
         if path not in self._found:
-            self._found[path] = list(self._assay.find(path))
+            self._found[path] = list(self._find(path))
         return self._found[path]
 
     def _locate(self, typed: str) -> Path | None:

@@ -16,8 +16,9 @@ from cellwarden.arrays import Ints, Numbers
 from cellwarden.assay import Assay
 from cellwarden.errors import InputError
 from cellwarden.learning import evaluation
-from cellwarden.learning.card import Card, Member, Score, Settings, View
+from cellwarden.learning.card import NETWORK, Member
 from cellwarden.learning.classes import check_labels, some_of, spelled_alike, without_copies
+from cellwarden.learning.classifier_card import GATE, ClassifierCard, Score, Settings, View
 from cellwarden.learning.contract import (
     Candidate,
     Example,
@@ -27,7 +28,7 @@ from cellwarden.learning.contract import (
     UnlikeAnyError,
 )
 from cellwarden.learning.grouping import Grouping, group
-from cellwarden.learning.model import CLASSIFIER, GATE, Model
+from cellwarden.learning.model import Model, digests
 from cellwarden.learning.selection import Entrant, Learned, folds_of, learn_best, learn_once
 from cellwarden.learning.splits import grouped_holdout
 from cellwarden.threads import one_blas_thread
@@ -55,7 +56,7 @@ def train(
     check_labels(labels)
     examples = [replace(e, label=label) for e, label in zip(examples, labels, strict=True)]
     examples, copies = _originals(examples)
-    protocol = _one_protocol(learning, examples)
+    protocol = _one_protocol(assay, examples)
     candidates = learning.candidates(examples, settings.method)
     examples, inputs, left_out = _encode(learning, examples, candidates, progress)
 
@@ -77,9 +78,9 @@ def train(
         with one_blas_thread():
             learned, score = _nested(entrants, grouping, progress)
     candidate = learned.entrant.candidate
-    files = {CLASSIFIER: learned.fitted.onnx(), GATE: learned.gate.clouds.onnx()}
+    files = {NETWORK: learned.fitted.onnx(), GATE: learned.gate.clouds.onnx()}
     cautions = (*_cautions(examples, score), *candidate.cautions)
-    card = Card(
+    card = ClassifierCard(
         code_version=__version__,
         assay=assay.name,
         protocol=protocol,
@@ -95,9 +96,9 @@ def train(
         gate_view=candidate.gate_view,
         gate_limit=learned.gate.limit,
         samples=tuple(Member(name=e.name, label=e.label, group=e.group) for e in examples),
-        sha256={name: sha256(content).hexdigest() for name, content in files.items()},
+        sha256=digests(files),
     )
-    return Model(card, files[CLASSIFIER], files[GATE])
+    return Model(card, files)
 
 
 def _originals(examples: Sequence[Example]) -> tuple[list[Example], list[str]]:
@@ -116,8 +117,8 @@ def _originals(examples: Sequence[Example]) -> tuple[list[Example], list[str]]:
     return kept, [f"Left out {some_of(copies)}, as copies of other samples."] if copies else []
 
 
-def _one_protocol(learning: Learning, examples: Sequence[Example]) -> str:
-    protocols = [learning.protocol(example.analysis) for example in examples]
+def _one_protocol(assay: Assay[Any, Any], examples: Sequence[Example]) -> str:
+    protocols = [assay.protocol(example.analysis) for example in examples]
     usual, _ = Counter(protocols).most_common(1)[0]
     if odd := [(e.name, p) for e, p in zip(examples, protocols, strict=True) if p != usual]:
         raise InputError(

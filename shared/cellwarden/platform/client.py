@@ -153,7 +153,7 @@ class Client:
         """Write the folder that `cellwarden classify` reads, with any TensorBoard logs."""
         Model.check_destination(folder)
         model = self.model(version)
-        Model.from_files({name: self.file(d) for name, d in model.files.items()}).save(folder)
+        Model.read(lambda name: self.file(model.files[name])).save(folder)
         for name, digest in model.logs.items():
             path = folder / LOGS / name
             path.parent.mkdir(parents=True, exist_ok=True)

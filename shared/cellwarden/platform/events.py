@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypedDict
 from pydantic import Field, JsonValue, TypeAdapter
 
 from cellwarden.assay import Strict
-from cellwarden.learning.card import Settings
+from cellwarden.learning.classifier_card import Settings
 from cellwarden.learning.verdict import Verdict
 from cellwarden.platform.manifest import Digest, RelativeName
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cellwarden import relaxometry
 from cellwarden.assay import Analysis, Assay, Cell, Compared, Plot, Refusal, Source, Summary
+from cellwarden.learning.classifier_card import ClassifierCard, Settings
 from cellwarden.relaxometry import summary
 from cellwarden.relaxometry.classification.paper.options import Study
 from cellwarden.relaxometry.options import Options, Simulation
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from cellwarden.learning.contract import Learning
+    from cellwarden.learning.model import Model
 
 
 class Relaxometry(Assay[Options, Fit]):
@@ -28,12 +30,25 @@ class Relaxometry(Assay[Options, Fit]):
     result = Fit
     simulation = Simulation
     study = Study
+    training = Settings
+    card = ClassifierCard
 
-    def find(self, path: Path) -> Iterator[Source | Refusal]:
+    def find(self, path: Path, options: Options) -> Iterator[Source | Refusal]:
         return relaxometry.find(path)
 
-    def analyse(self, source: Source, options: Options) -> Analysis[Fit]:
+    def analyse(
+        self, source: Source, options: Options, model: Model | None = None
+    ) -> Analysis[Fit]:
         return relaxometry.fit(relaxometry.read(source, options), options)
+
+    def protocol(self, analysis: Analysis[Fit]) -> str:
+        """T2 depends on the echo spacing. Other timings only change how well a peak is known."""
+        if (spacing_s := analysis.result.echo_spacing_s) is None:
+            return "T1 recovery"
+        # Rounding twice keeps a spacing such as 1.25 ms from falling either way.
+        spacing_ms = float(f"{float(f'{spacing_s * 1e3:.4g}'):.2g}")
+        kind = "T1–T2" if "ti_s" in analysis.arrays else "T2 decay"
+        return f"{kind} with echoes {spacing_ms:g} ms apart"
 
     def summarise(self, result: Fit) -> Summary:
         return summary.summarise(result)

@@ -16,7 +16,7 @@ from cellwarden.learning.verdict import Verdict
 from cellwarden.report.pages import embedded, write_figure, write_page
 from cellwarden.tables import write_csv
 
-_CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "map.npz"
+_CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "arrays.npz"
 _EMBEDDED = 100
 """Past this many measurements the page links to its figures, or no browser would open it."""
 
@@ -66,9 +66,10 @@ def check_outputs(out: Path, sources: Sequence[Source]) -> None:
 
 
 def write_one(folder: Path, assay: Assay[Any, Any], analysis: Analysis[Any]) -> tuple[Path, ...]:
-    """Write one measurement's arrays and figures, and return the figures' paths."""
+    """Write one measurement's arrays, exports and figures, and return the figures' paths."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _ARRAYS).write_bytes(analysis.npz())
+    assay.export(analysis, folder)
     figures = assay.figures(analysis).items()
     return tuple(write_figure(folder / f"{name}.png", figure) for name, figure in figures)
 

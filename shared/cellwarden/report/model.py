@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from cellwarden.assay import Cell
-from cellwarden.learning.card import Card
+from cellwarden.learning.classifier_card import ClassifierCard as Card
 from cellwarden.report.pages import embedded, write_figure, write_page
 from cellwarden.tables import write_csv
 

@@ -10,7 +10,7 @@ from torch import nn
 
 from cellwarden.assay import Analysis
 from cellwarden.errors import InputError
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Example, Lesson, UnlikeAnyError
 from cellwarden.relaxometry import Measurement, Simulation, fit, simulate
 from cellwarden.relaxometry.classification import paper

@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from cellwarden.learning.card import Card
+from cellwarden.learning.card import read_card
 from cellwarden.learning.verdict import Verdict
 from cellwarden.platform import events, rest
 from cellwarden_services.api.records import (
@@ -24,7 +24,7 @@ VERDICT = Verdict(label="a", probabilities={"a": 0.9, "b": 0.1}, simulated_model
 
 @pytest.fixture
 def card(trained):
-    return Card.model_validate(trained.json("GET", "/models/1")["card"] | {"protocol": "plain"})
+    return read_card(trained.json("GET", "/models/1")["card"] | {"protocol": "plain"})
 
 
 def start(database, key=None):

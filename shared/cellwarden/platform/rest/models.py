@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cellwarden.assay import Strict
-from cellwarden.learning.card import Card, Settings
+from cellwarden.learning.classifier_card import ClassifierCard as Card
+from cellwarden.learning.classifier_card import Settings
 from cellwarden.platform.manifest import Digest, RelativeName, Text
 from cellwarden.platform.rest.base import Body, Failure, Id, Name, Stored
 

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from cellwarden.errors import InputError
-from cellwarden.learning.card import View
 from cellwarden.learning.classes import some_of
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.clusters import Clusters
 from cellwarden.learning.contract import Candidate, Example
 from cellwarden.learning.discriminant import fit_discriminant

@@ -9,7 +9,7 @@ from typing import Any
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, Summary
 from cellwarden.errors import InputError
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Candidate, Example, Learning, Progress
 from cellwarden.relaxometry.classification import cohorts, paper, views
 from cellwarden.relaxometry.options import Simulation
@@ -19,15 +19,6 @@ from cellwarden.relaxometry.result import Fit
 class RelaxometryLearning(Learning):
     methods = ("auto", *paper.METHODS)
     cohorts = cohorts.COHORTS
-
-    def protocol(self, analysis: Analysis[Fit]) -> str:
-        """T2 depends on the echo spacing. Other timings only change how well a peak is known."""
-        if (spacing_s := analysis.result.echo_spacing_s) is None:
-            return "T1 recovery"
-        # Rounding twice keeps a spacing such as 1.25 ms from falling either way.
-        spacing_ms = float(f"{float(f'{spacing_s * 1e3:.4g}'):.2g}")
-        kind = "T1–T2" if "ti_s" in analysis.arrays else "T2 decay"
-        return f"{kind} with echoes {spacing_ms:g} ms apart"
 
     def candidates(self, examples: Sequence[Example], method: str) -> Sequence[Candidate]:
         # Only training needs the packages that this imports.

@@ -13,7 +13,7 @@ import numpy as np
 from cellwarden.arrays import Floats
 from cellwarden.assay import Analysis
 from cellwarden.errors import InputError
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import UnlikeAnyError
 from cellwarden.relaxometry.naming import CELL_T2_S, name_peaks
 from cellwarden.relaxometry.result import Fit, Peak

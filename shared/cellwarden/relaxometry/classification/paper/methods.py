@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Candidate
 from cellwarden.relaxometry.classification.paper.views import CENTROIDS
 

@@ -13,7 +13,7 @@ from torch import nn
 from torch.utils.data import Dataset
 
 from cellwarden.arrays import Ints, Numbers
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Lesson
 from cellwarden.learning.networks import Network, Recipe, classification, train_network
 from cellwarden.relaxometry.classification.paper.augmentation import Augmentation, Isolated

@@ -6,7 +6,7 @@ import numpy as np
 
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis
-from cellwarden.learning.card import View
+from cellwarden.learning.classifier_card import View
 from cellwarden.relaxometry.classification.paper.maps import (
     T1_S,
     T2_S,
