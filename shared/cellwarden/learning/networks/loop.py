@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ from cellwarden.learning.networks.network import Epoch, Network
 from cellwarden.learning.networks.objectives import Objective
 
 Samples = Dataset[tuple[Any, Any]]
-"""Pairs of an input and its target. It must have a length."""
+"""Pairs of an input and its target, which may be several arrays by name. It has a length."""
 _Log = Callable[[str, Mapping[str, float], int], None]
 _BATCHES_FOR_STATISTICS = 16
 
@@ -38,6 +39,10 @@ class Recipe:
     """Its learning rate is the highest: it rises to that, and falls to nothing on a cosine."""
     epochs: int
     batch_size: int
+    workers: int = 0
+    """Processes that prepare the training samples, if that would keep a GPU waiting."""
+    limit_s: float = math.inf
+    """On a machine that would take longer, the rate falls by the clock and steps are left out."""
 
 
 def train_network(
@@ -54,16 +59,31 @@ def train_network(
     On the CPU, one seed and one number of threads give one network. `progress` is called after
     every batch. The validation samples, of which there may be none, only draw the curve.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    on_gpu = torch.cuda.is_available()
+    device = torch.device("cuda" if on_gpu else "cpu")
     with torch.random.fork_rng(range(torch.cuda.device_count())), _tensorboard(logs) as log:
         torch.manual_seed(seed)
         # With channels last, convolutions train nearly twice as fast on a CPU.
         module = recipe.build().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         optimiser = recipe.optimiser(module.parameters())
-        shuffled = DataLoader(training, recipe.batch_size, shuffle=True)
+        shuffled = DataLoader(
+            training,
+            recipe.batch_size,
+            shuffle=True,
+            num_workers=recipe.workers,
+            persistent_workers=recipe.workers > 0,
+            pin_memory=on_gpu and recipe.workers > 0,
+        )
         held_out = DataLoader(validation, recipe.batch_size)
         steps, step = recipe.epochs * len(shuffled), 0
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda done: _rate(done, steps))
+        start = time.monotonic()
+
+        def done() -> float:
+            # A slow start alone must not make the result depend on the clock.
+            by_clock = 1.1 * (time.monotonic() - start) / recipe.limit_s - 0.1
+            return min(max(step / steps, by_clock), 1)
+
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda _: _rate(done(), steps))
 
         def run_epoch(epoch: int, batches: DataLoader[Any]) -> dict[str, float]:
             nonlocal step
@@ -71,7 +91,9 @@ def train_network(
             count = 0
             for inputs, targets in batches:
                 with torch.set_grad_enabled(module.training):
-                    figures = recipe.objective(module(inputs.to(device)), targets.to(device))
+                    with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu):
+                        outputs = module(_to(device, inputs))
+                    figures = recipe.objective(outputs.float(), _to(device, targets))
                 values = _finite(figures)
                 if module.training:
                     optimiser.zero_grad()
@@ -83,7 +105,9 @@ def train_network(
                 for name, value in values.items():
                     sums[name] += value * len(inputs)
                 count += len(inputs)
-                progress(step / steps, f"epoch {epoch} of {recipe.epochs}")
+                progress(done(), f"epoch {epoch} of {recipe.epochs}")
+                if module.training and done() == 1:
+                    break
             means = {name: total / count for name, total in sums.items()}
             log("training" if module.training else "validation", means, epoch)
             return means
@@ -96,12 +120,20 @@ def train_network(
             update_bn(islice(shuffled, _BATCHES_FOR_STATISTICS), module, device)
             module.eval()
             curve.append(Epoch(learned, run_epoch(epoch, held_out)))
+            if done() == 1:
+                break
         return Network(module.cpu(), tuple(training[0][0].shape), tuple(curve))
 
 
-def _rate(done: int, steps: int) -> float:
+def _to(device: torch.device, batch: Any) -> Any:
+    if isinstance(batch, Mapping):
+        return {name: _to(device, part) for name, part in batch.items()}
+    return batch.to(device, non_blocking=True)
+
+
+def _rate(done: float, steps: int) -> float:
     """The share of the highest learning rate; the first tenth of the steps warm up."""
-    return min(1, 10 * (done + 1) / steps) * (1 + math.cos(math.pi * done / steps)) / 2
+    return min(1, 10 * (done + 1 / steps)) * (1 + math.cos(math.pi * done)) / 2
 
 
 def _finite(figures: Mapping[str, Tensor]) -> dict[str, float]:

@@ -41,21 +41,34 @@ class Network:
 
     def onnx(self) -> bytes:
         """From `inputs` to `logits`, for a batch of any size."""
-        with _quiet_exporter():
-            program = torch.onnx.export(
-                self.module,
-                # The exporter would take a batch of one for a constant.
-                (torch.zeros(2, *self.input_shape),),
-                input_names=["inputs"],
-                output_names=["logits"],
-                dynamic_shapes=({0: torch.export.Dim("batch")},),
-                verbose=False,
-            )
-        assert program is not None
-        # Each node comes with a stack trace, whose paths would make equal models differ.
-        for node in program.model.graph.all_nodes():
-            node.metadata_props.clear()
-        return bytes(program.model_proto.SerializeToString())
+        return export(self.module, self.input_shape)
+
+
+def export(
+    module: nn.Module,
+    input_shape: tuple[int, ...],
+    *,
+    any_size: bool = False,
+    notes: Mapping[str, str] | None = None,
+) -> bytes:
+    """With `any_size`, the last two axes are free too. `notes` become the file's metadata."""
+    free = (0, len(input_shape) - 1, len(input_shape)) if any_size else (0,)
+    with _quiet_exporter():
+        program = torch.onnx.export(
+            module,
+            # The exporter would take a batch of one for a constant.
+            (torch.zeros(2, *input_shape),),
+            input_names=["inputs"],
+            output_names=["logits"],
+            dynamic_shapes=(dict.fromkeys(free, torch.export.Dim.DYNAMIC),),
+            verbose=False,
+        )
+    assert program is not None
+    # Each node comes with a stack trace, whose paths would make equal models differ.
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()
+    program.model.metadata_props.update(notes or {})
+    return bytes(program.model_proto.SerializeToString())
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-Objective = Callable[[Any, Tensor], Mapping[str, Tensor]]
+Objective = Callable[[Tensor, Any], Mapping[str, Tensor]]
 """From a batch's outputs and targets to named means over it. The one named "loss" is minimised."""
 
 
