@@ -1,1 +1,11 @@
+from .display import overlay as overlay
+from .display import preview as preview
+from .finding import find_images as find_images
+from .labels import read_dots as read_dots
+from .labels import read_labels as read_labels
+from .options import ImageOptions as ImageOptions
+from .reading import Picture as Picture
+from .reading import read_image as read_image
 from .tiles import tiles as tiles
+from .writing import write_labels as write_labels
+from .writing import write_simulated as write_simulated

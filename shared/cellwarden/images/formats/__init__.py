@@ -1,0 +1,51 @@
+"""Opens a file by its content, whatever its name says."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cellwarden.errors import InputError
+from cellwarden.images.stack import Stack
+
+_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Stack]:
+    """The file's stack. Whatever goes wrong in decoding it becomes an `InputError`."""
+    try:
+        if not path.is_file():
+            raise InputError("it is not a file" if path.exists() else "no such file")
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({str(error.strerror).lower()})") from error
+    with file:
+        start = file.read(8)
+        file.seek(0)
+        if start.startswith(_TIFF):
+            from cellwarden.images.formats.tiff import open_tiff as open_stack
+        elif start.startswith(b"\x89PNG"):
+            from cellwarden.images.formats.png import open_png as open_stack
+        elif start.startswith(b"\xff\xd8\xff"):
+            from cellwarden.images.formats.jpeg import open_jpeg as open_stack
+        elif start:
+            raise InputError("the file is not a TIFF, PNG or JPEG image; export it as a TIFF")
+        else:
+            raise InputError("the file is empty")
+        with decoding(), warnings.catch_warnings(action="ignore"):
+            stack = open_stack(file)
+        yield stack
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Decoders raise every kind of error for a damaged file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            "the file is damaged or truncated and cannot be decoded, so copy or export it again"
+        ) from error

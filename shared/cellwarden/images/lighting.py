@@ -1,0 +1,105 @@
+"""Which channels or colours of an image hold anything but noise."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from cellwarden.arrays import Numbers
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_SIGMAS = 7
+_SAMPLED_ROWS = 256
+_BAND_ROWS = 64
+_OFF_HUE = 0.35
+"""The sine of the angle from a stain's colour at which a pixel is another stain's."""
+_SECOND_STAIN_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Colouring:
+    kind: Literal["grey", "one stain", "several stains"]
+    strongest: int = 1
+    pure: bool = False
+    """Whether the other two colours are black, but for white lettering and JPEG's errors."""
+    lit: tuple[int, ...] = ()
+
+
+def block_side(shape: tuple[int, ...]) -> int:
+    """Blocks that hide JPEG's colour fringes, and leave a large image few enough."""
+    return 8 if shape[0] * shape[1] > 2**22 else 4 if min(shape[:2]) >= 64 else 1
+
+
+def block_means(pixels: Numbers) -> Numbers:
+    side = min(block_side(pixels.shape), *pixels.shape[:2])
+    height, width = pixels.shape[0] // side, pixels.shape[1] // side
+    means = np.empty((height, width, *pixels.shape[2:]), np.float32)
+    for top in range(0, height, _BAND_ROWS):
+        out = means[top : top + _BAND_ROWS]
+        band = pixels[top * side : (top + len(out)) * side, : width * side]
+        band = np.nan_to_num(band.astype(np.float32, order="C"), copy=False, posinf=0, neginf=0)
+        out[:] = cv2.resize(band, (width, len(out)), interpolation=cv2.INTER_AREA)
+    return means
+
+
+def is_lit(plane: Numbers) -> bool:
+    """Whether any block stands out from the rest by more than the pixels' noise explains."""
+    rows = plane[:: len(plane) // _SAMPLED_ROWS + 1].astype(np.float32)
+    steps = np.abs(np.diff(np.nan_to_num(rows, posinf=0, neginf=0).ravel()))
+    # For white noise the mean step is 2σ/√π.
+    noise = float(steps.mean()) * np.sqrt(np.pi) / 2 if steps.size else 0
+    blocks = block_means(plane)
+    floor = 1 if plane.dtype.kind in "ui" else 0
+    side = block_side(plane.shape)
+    reach = _SIGMAS * noise / side if side > 1 else 0
+    return bool(np.abs(blocks - np.median(blocks)).max() > reach + floor)
+
+
+def colouring(blocks: Numbers) -> Colouring:
+    """Of an RGB image's block means.
+
+    One stain, through any look-up table of one hue, puts all pixels on one line from the
+    background's colour. White is set aside first: it is lettering, or a camera's overflow.
+    """
+    colours = blocks.reshape(-1, 3).astype(np.float32)
+    sample = colours[:: len(colours) // 2**16 + 1]
+    background = np.quantile(sample, 0.25, axis=0).astype(np.float32)
+    middle, top = np.median(sample, axis=0), float(colours.max())
+    if middle.min() > 0.2 * top and _is_transmitted(sample):
+        return Colouring("grey")
+    light = np.maximum(colours - background, 0)
+    white = np.minimum(np.minimum(light[:, 0], light[:, 1]), light[:, 2])
+    tints = light - white[:, None]
+    strength = np.maximum(np.maximum(tints[:, 0], tints[:, 1]), tints[:, 2])
+    floor = max(_SIGMAS * _colour_noise(blocks), 0.12 * float(strength.max()), 0.01 * top)
+    coloured = (strength > floor) & (strength > 0.5 * white)
+    if not coloured.any():
+        tinted = middle.max() > 2 * middle.min()
+        return Colouring("one stain", int(middle.argmax())) if tinted else Colouring("grey")
+    tints = tints[coloured]
+    hues = tints / np.linalg.norm(tints, axis=1, keepdims=True)
+    hue = np.median(hues, axis=0)
+    off = hues @ hue <= np.sqrt(1 - _OFF_HUE**2) * np.linalg.norm(hue)
+    if off.mean() > _SECOND_STAIN_SHARE:
+        if (white > floor).sum() > 5 * coloured.sum():
+            return Colouring("grey")
+        return Colouring("several stains", lit=tuple(np.flatnonzero(tints.max(axis=0) > floor)))
+    # Green wins a tie, as in cyan and yellow: it has the most detail in JPEGs and cameras.
+    strongest = int((hue * (1, 1.1, 0.95)).argmax())
+    own = colours[coloured]
+    leak = np.median(np.delete(own, strongest, axis=1).max(axis=1) / own[:, strongest])
+    return Colouring("one stain", strongest, pure=bool(leak < 0.1))
+
+
+def _is_transmitted(sample: Numbers) -> bool:
+    """Whether objects are darker than the background, rather than brighter."""
+    low, middle, high = np.quantile(sample @ LUMA, (0.002, 0.5, 0.998))
+    return bool(middle - low > 0.5 * (high - middle))
+
+
+def _colour_noise(blocks: Numbers) -> float:
+    """The deviation that noise gives to the difference of two colours."""
+    rows = blocks[:: len(blocks) // _SAMPLED_ROWS + 1].reshape(-1, 3).astype(np.float32)
+    steps = np.abs(np.diff(rows - np.roll(rows, 1, axis=1), axis=0))
+    return float(np.quantile(steps, 0.3, axis=0).max()) / 0.545 if steps.size else 0
