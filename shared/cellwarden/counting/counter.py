@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +24,6 @@ SHIPPED = Path(__file__).parent / "shipped" / "model.onnx"
 THRESHOLD = 0.45
 """The least score of a cell, unless the model's metadata give a `threshold` of its own."""
 SMALLEST_PX = 3.5
-MAX_WORKING_PIXELS = 400_000_000
 
 _MARGIN_PX = 64
 _FIRST_SCALES = (0.5, 1, 0.125)
@@ -123,26 +122,44 @@ class Counter:
         """Everything that might be a cell of about this size, with the chance that it is."""
         if diameter_px is None:
             return Cells.joined([])
-        scale = scale_for(diameter_px)
-        if pixels.size * scale**2 > MAX_WORKING_PIXELS:
-            raise InputError(
-                f"with cells of {diameter_px:.0f} pixels the image is past the limit of "
-                f"{MAX_WORKING_PIXELS / scale**2 / 1e6:.0f} megapixels; count it in parts"
-            )
-        image = preparation.resized(pixels, scale)
-        levels = Levels.of(image)
-        replace(levels, span=max(levels.span, least_span)).applied(image)
+        image = preparation.working_image(pixels, scale_for(diameter_px), least_span)
+        found = self._by_tile(image, lambda seen, _: maps.candidates(seen), session)
+        found = maps.distinct(found).mapped(preparation.rescaling(image.shape, pixels.shape))
+        return replace(found, centres=np.clip(found.centres, 0, np.subtract(pixels.shape[::-1], 1)))
+
+    def outlined(self, pixels: Numbers, dots: Numbers) -> Cells:
+        """The cells under some dots (x, y), whether or not the model would have found them."""
+
+        def at(scale: float) -> Cells:
+            image = preparation.working_image(pixels, scale)
+            affine = preparation.rescaling(pixels.shape, image.shape)
+            centres = dots @ affine[:, :2] + affine[:, 2]
+            cells = self._by_tile(image, lambda seen, corner: maps.at(seen, centres - corner))
+            return cells.mapped(preparation.rescaling(image.shape, pixels.shape))
+
+        if not len(dots):
+            return Cells.joined([])
+        cells = at(self._first_scales[0])
+        for _ in range(2):
+            cells = at(scale_for(max(float(np.median(cells.diameters_px)), SMALLEST_PX)))
+        return cells
+
+    def _by_tile(
+        self,
+        image: Numbers,
+        read: Callable[[Numbers, Numbers], Cells],
+        session: Session | None = None,
+    ) -> Cells:
+        """`read` is given a tile's maps and its top left corner. A cell belongs to one tile."""
         parts = []
         for tile in tiles(image.shape, self._tile_px, _MARGIN_PX, maps.STEP):
-            (top, left), (rows, columns) = (part.start for part in tile.seen), tile.own
-            found = maps.candidates(self._maps(image[tile.seen], session)).moved(left, top)
-            # A centre may fall just into the padding, which belongs to the last tile.
-            x, y = np.minimum(np.rint(found.centres), np.subtract(image.shape[::-1], 1)).T
+            corner, (rows, columns) = np.array([part.start for part in tile.seen[::-1]]), tile.own
+            found = read(self._maps(image[tile.seen], session), corner).moved(*corner)
+            # A centre may fall just into the padding.
+            x, y = np.clip(np.rint(found.centres), 0, np.subtract(image.shape[::-1], 1)).T
             own = (columns.start <= x) & (x < columns.stop) & (rows.start <= y) & (y < rows.stop)
             parts.append(found[own])
-        found = maps.distinct(Cells.joined(parts))
-        found = found.mapped(preparation.rescaling(image.shape, pixels.shape))
-        return replace(found, centres=np.clip(found.centres, 0, np.subtract(pixels.shape[::-1], 1)))
+        return Cells.joined(parts)
 
     @cached_property
     def _narrow_session(self) -> Session:

@@ -10,9 +10,11 @@ import numpy as np
 
 from cellwarden.arrays import Numbers
 from cellwarden.counting.maps import STEP
+from cellwarden.errors import InputError
 
 WORKING_PX = (11.5, 20)
 """The diameters at which cells are counted."""
+MAX_WORKING_PIXELS = 400_000_000
 _SCALES_IN_AN_OCTAVE = 4
 _BLOCK_PX = 16
 _KNEE = 0.15
@@ -62,6 +64,18 @@ class Levels:
         image -= self.black
         image *= 1 / self.span if self.span > 0 else 0
         return image
+
+
+def working_image(pixels: Numbers, scale: float, least_span: float = 0) -> Numbers:
+    """Resized and levelled."""
+    if pixels.size * scale**2 > MAX_WORKING_PIXELS:
+        raise InputError(
+            "for cells of this size the image is past the limit of "
+            f"{MAX_WORKING_PIXELS / scale**2 / 1e6:.0f} megapixels; count it in parts"
+        )
+    image = resized(pixels, scale)
+    levels = Levels.of(image)
+    return Levels(levels.black, max(levels.span, least_span)).applied(image)
 
 
 def _by_block(extreme: np.ufunc, image: Numbers) -> Numbers:
