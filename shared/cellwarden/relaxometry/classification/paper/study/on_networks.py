@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,14 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cellwarden.learning.clock import Clock
 from cellwarden.learning.contract import Lesson, Progress
 from cellwarden.relaxometry.classification.paper.splits import protocol_splits
 from cellwarden.relaxometry.classification.paper.study.findings import Findings, Run
 from cellwarden.relaxometry.classification.paper.study.plan import Setting
 from cellwarden.relaxometry.classification.paper.vgg import Vgg
 from cellwarden.relaxometry.classification.paper.views import CROPPED_MAP, WHOLE_MAP, encode
-
-_SECONDS_TO_ESTIMATE = 5
 
 
 def train_networks(findings: Findings, vgg: Vgg, logs: Path, progress: Progress) -> Iterator[None]:
@@ -36,7 +34,7 @@ def train_networks(findings: Findings, vgg: Vgg, logs: Path, progress: Progress)
         * (1 + s.augmentation.factor)
         for s in settings
     }
-    clock = _Clock(sum(pixels.values()) * options.repeats, progress)
+    clock = Clock(sum(pixels.values()) * options.repeats, progress)
     for repeat in range(options.repeats):
         for number, setting in enumerate(settings, 1 + repeat * len(settings)):
             rows, view = pool.rows(setting.class_count), views[setting]
@@ -72,22 +70,3 @@ def train_networks(findings: Findings, vgg: Vgg, logs: Path, progress: Progress)
 
 def _folder(setting: Setting) -> str:
     return re.sub(r"\W+", "-", str(setting).replace("%", "pc"))
-
-
-class _Clock:
-    """Tells the time left, taking it to go with the pixels still to be trained on."""
-
-    def __init__(self, total: int, progress: Progress) -> None:
-        self.finished = 0
-        self._total, self._progress = total, progress
-        self._first: tuple[float, float] | None = None
-
-    def tell(self, name: str, size: int, share: float, step: str) -> None:
-        now, done = time.monotonic(), (self.finished + share * size) / self._total
-        # Timing starts after the first batch, which pays for setting torch up.
-        start, done_then = self._first = self._first or (now, done)
-        if now - start > _SECONDS_TO_ESTIMATE and done > done_then:
-            minutes = (now - start) * (1 - done) / (done - done_then) / 60
-            left = f"{minutes / 60:.1f} h" if minutes > 90 else f"{max(minutes, 1):.0f} min"
-            step = f"{step}; about {left} left"
-        self._progress(done, f"{name}, {step}")

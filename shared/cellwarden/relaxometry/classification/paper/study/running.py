@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,18 +11,26 @@ from cellwarden.assay import Summary
 from cellwarden.learning.contract import Example, Progress
 from cellwarden.relaxometry.classification.paper.methods import MSC_NETWORK, NETWORK
 from cellwarden.relaxometry.classification.paper.options import Part, Study
+from cellwarden.relaxometry.classification.paper.study import charts
 from cellwarden.relaxometry.classification.paper.study.findings import Findings
 from cellwarden.relaxometry.classification.paper.study.on_centroids import (
     study_centroids,
     study_svm,
 )
 from cellwarden.relaxometry.classification.paper.study.on_networks import train_networks
-from cellwarden.relaxometry.classification.paper.study.page import Page
 from cellwarden.relaxometry.classification.paper.study.plan import Plan
 from cellwarden.relaxometry.classification.paper.study.pool import Pool
 from cellwarden.relaxometry.classification.paper.vgg import FOR_LINES, FOR_MSCS
+from cellwarden.report.study import StudyFolder
 
-_REDRAW_S = 30
+_TITLES = {
+    "classes": "Accuracy against the number of classes",
+    "boundaries": "The SVM's decision boundaries",
+    "centroids": "What augmentation does to the centroids",
+    "augmentation": "Accuracy against the augmentation",
+    "crop": "Cropped against uncropped maps",
+    "learning-curves": "Learning curves",
+}
 
 
 def run_study(
@@ -37,21 +44,24 @@ def run_study(
     )
     method, vgg = (MSC_NETWORK, FOR_MSCS) if for_mscs else (NETWORK, FOR_LINES)
     findings = Findings(pool, Plan.of(parts, pool.class_counts, vgg.augmentation), settings, method)
-    out.mkdir(parents=True, exist_ok=True)
-    page = Page(out, findings)
+    folder = StudyFolder(out, __package__, _TITLES, pool.origin)
+
+    def write() -> None:
+        folder.write_tables(findings.tables())
+        folder.write_figures(charts.draw(findings))
+        folder.write_page(findings.summary(), warnings=pool.warnings, pool=pool)
+
     try:
         if "svm" in parts:
-            page.add({"boundaries": study_svm(findings, partial(progress, 0))})
+            folder.write_figures({"boundaries": study_svm(findings, partial(progress, 0))})
         if "centroids" in parts:
-            page.add({"centroids": study_centroids(findings, partial(progress, 0))})
+            folder.write_figures({"centroids": study_centroids(findings, partial(progress, 0))})
         if findings.plan.settings:
-            page.write()
-        drawn = time.monotonic()
+            write()
         for _ in train_networks(findings, vgg, out / "tensorboard", progress):
-            page.write_tables()
-            if time.monotonic() - drawn > _REDRAW_S:
-                page.write()
-                drawn = time.monotonic()
+            folder.write_tables(findings.tables())
+            if folder.stale:
+                write()
     finally:
-        page.write()
+        write()
     return findings.summary()
