@@ -66,7 +66,7 @@ def _flooded(depth: Numbers, markers: Numbers) -> Numbers:
     """
     inside = depth > 0
     # Node 0 is the source of the water, and also stands for every pixel outside.
-    nodes = np.cumsum(inside).reshape(depth.shape) * inside
+    nodes = np.cumsum(inside, dtype=np.int32).reshape(depth.shape) * inside
     pairs = np.concatenate(
         [
             np.stack([nodes[:, :-1].ravel(), nodes[:, 1:].ravel()]),

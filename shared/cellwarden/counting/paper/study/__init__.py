@@ -1,0 +1,1 @@
+"""The paper's comparison of methods, by density, training images and training length."""
