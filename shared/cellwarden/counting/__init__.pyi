@@ -1,1 +1,11 @@
+from .analysis import analyse as analyse
+from .analysis import check_readable as check_readable
 from .cells import Cells as Cells
+from .chips.folder import find_chips as find_chips
+from .counter import Counter as Counter
+from .exports import export as export
+from .figures import draw as draw
+from .learning import LEARNING as LEARNING
+from .plots.comparison import compare as compare
+from .plots.single import plot as plot
+from .simulated import write_simulated as write_simulated

@@ -1,0 +1,113 @@
+"""A chip that was saved as a folder with one image a spot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from cellwarden import images
+from cellwarden.arrays import Numbers
+from cellwarden.assay import Refusal, Source
+from cellwarden.counting.chips import finding, names
+from cellwarden.counting.options import Layout, Options, written
+from cellwarden.counting.result import spot_name
+from cellwarden.counting.wording import listed, many
+from cellwarden.errors import InputError
+from cellwarden.images.formats import opened
+
+_KEPT_BYTES = 600 * 2**20
+
+
+def find_chips(path: Path, layout: Layout, options: Options) -> Iterator[Source | Refusal]:
+    """Each folder of spots as one source, and each stitched image as its own."""
+    found = list(images.find_images(path))
+    if not path.is_dir():
+        yield from found
+        return
+    yield from (item for item in found if isinstance(item, Refusal))
+    sources = sorted((s for s in found if isinstance(s, Source)), key=lambda s: s.path.parent)
+    for folder, group in groupby(sources, lambda source: source.path.parent):
+        own = list(group)
+        files = tuple(source.path for source in own)
+        yield from own if _are_stitched(files, layout, options) else [Source(folder, files)]
+
+
+def _are_stitched(files: Sequence[Path], layout: Layout, options: Options) -> bool:
+    """Most of the first few, since a folder of spots may also hold the scanner's overview."""
+    if len(files) == layout[0] * layout[1] > 6:
+        return False
+    votes = []
+    for file in files[:3]:
+        try:
+            votes.append(_is_stitched(file, layout, options))
+        except InputError:
+            continue
+    return 2 * sum(votes) > len(votes)
+
+
+def _is_stitched(file: Path, layout: Layout, options: Options) -> bool:
+    with opened(file) as stack:
+        shape = tuple(stack.shape[stack.axes.index(axis)] for axis in "YX")
+    if not finding.has_room(shape, layout):
+        return False
+    if max(shape) > finding.MOST_OBLONG * min(shape):
+        return True
+    return finding.shows(images.read_image(file, options).pixels, layout)
+
+
+@dataclass(frozen=True)
+class Folder:
+    layout: Layout
+    files: dict[names.Place, Path]
+    """Row by row, the unreadable ones included."""
+    pictures: dict[names.Place, images.Picture]
+    """Past a budget of memory, their pixels are a stand-in of the same shape."""
+    notes: tuple[str, ...]
+    options: Options
+
+    def pixels(self, place: names.Place) -> Numbers:
+        if any((kept := self.pictures[place].pixels).strides):
+            return kept
+        return images.read_image(self.files[place], self.options).pixels
+
+
+def read_folder(source: Source, layout: Layout, options: Options) -> Folder:
+    placed = names.place([file.stem for file in source.files], layout)
+    by_place = {placed.places[f.stem]: f for f in source.files if f.stem in placed.places}
+    files, notes = dict(sorted(by_place.items())), list(placed.notes)
+    if others := [file.name for file in source.files if file.stem not in placed.places]:
+        notes.append(f"Left out, as named unlike the spots' images: {listed(others)}.")
+    pictures, causes, kept_bytes = {}, [], 0
+    for place, file in files.items():
+        try:
+            picture = images.read_image(file, options)
+        except InputError as error:
+            causes.append(f"{file.name}: {error}")
+            continue
+        kept_bytes += picture.pixels.nbytes
+        if kept_bytes > _KEPT_BYTES:
+            picture = replace(picture, pixels=np.broadcast_to(0, picture.pixels.shape))
+        pictures[place] = picture
+    if not pictures:
+        raise InputError(f"none of its images can be read ({causes[0]})")
+    notes += (f"Not read, {cause}." for cause in causes[:3])
+    return Folder(placed.layout, files, pictures, tuple(notes), options)
+
+
+def check_complete(source: Source, layout: Layout, options: Options) -> None:
+    """Raise `InputError` unless every spot has an image that can be read."""
+    placed = names.place([file.stem for file in source.files], layout)
+    rows, columns = placed.layout
+    everywhere = {(r + 1, c + 1) for r in range(rows) for c in range(columns)}
+    if missing := sorted(everywhere - set(placed.places.values())):
+        spots = listed([spot_name(*place) for place in missing])
+        raise InputError(f"{many(len(missing), 'spot')} of {written(layout)} missing: {spots}")
+    for file in source.files:
+        try:
+            images.read_image(file, options)
+        except InputError as error:
+            raise InputError(f"{file.name}: {error}") from error
