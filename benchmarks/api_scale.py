@@ -106,7 +106,7 @@ def _sample(project_id: str, n: int, count: int) -> dict[str, Any]:
         "state": "failed" if rare else "done",
         "assay": "relaxometry",
         "manifest": {},
-        "manifest_sha256": "0" * 64,
+        **dict.fromkeys(("manifest_sha256", "folded_file"), key),
         "options": {},
     }
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,8 +23,8 @@ if TYPE_CHECKING:
 
     from cellwarden.arrays import Numbers
     from cellwarden.learning.card import Card
-    from cellwarden.learning.contract import Learning
     from cellwarden.learning.model import Model
+    from cellwarden.learning.side import Learning
 
 
 class Strict(BaseModel):
@@ -72,6 +73,12 @@ class Refusal:
 
     def __str__(self) -> str:
         return f"{self.source}: {self.cause}"
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """A sorting key by which `sample 2` comes before `sample 10`."""
+    pieces = re.split(r"([0-9]+)", name.casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
 
 
 OptionsT = TypeVar("OptionsT", bound=Strict)
@@ -137,6 +144,21 @@ class Compared(Generic[ResultT]):
     """Fetches its arrays, which is too slow to do for hundreds."""
 
 
+@dataclass(frozen=True)
+class Training:
+    """What commands and pages know of an assay's models without loading its `learning`."""
+
+    data: str
+    """What `train` reads, as a sentence for its help."""
+    options: type[Strict]
+    """What a user may say about reading that."""
+    settings: type[Strict]
+    """What a user may set when training."""
+    card: type[Card]
+    classifies: bool
+    """Whether its models judge finished analyses. If not, `analyse` is given them."""
+
+
 class Assay(ABC, Generic[OptionsT, ResultT]):
     """Everything that the rest of Cellwarden knows about one assay."""
 
@@ -153,14 +175,20 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     """What a user may set when simulating, in the same way."""
     study: type[Strict]
     """What a user may set when repeating the paper's studies."""
-    training: type[Strict]
-    """What a user may set when training."""
-    card: type[Card]
-    """Its models' kind. A classifier judges finished analyses; any other is given to `analyse`."""
+    training: Training
+    demonstration: tuple[Mapping[str, Any], Mapping[str, Any]] = ({}, {})
+    """The values of `simulation` and of `options` for `up --demo`."""
 
     @abstractmethod
     def find(self, path: Path, options: OptionsT) -> Iterator[Source | Refusal]:
         """The measurements in a file or anywhere under a folder; never nothing."""
+
+    def passes_over(self, file: Path) -> bool:
+        """Whether a file's name shows it to be no measurement, such as notes."""
+        return False
+
+    def check(self, source: Source, options: OptionsT) -> None:
+        """Read a measurement without analysing it; `InputError` if it is damaged or unfinished."""
 
     @abstractmethod
     def analyse(
@@ -196,7 +224,7 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
         """What the dashboard shows of several, which may have different protocols."""
 
     @abstractmethod
-    def learning(self) -> Learning:
+    def learning(self) -> Learning[Any]:
         """How its models are trained."""
 
     @abstractmethod

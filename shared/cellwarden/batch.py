@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,9 @@ from typing import Any
 from cellwarden import report
 from cellwarden.assay import Analysis, Assay, Refusal, Source, Strict
 from cellwarden.errors import InputError
+from cellwarden.learning import applying
+from cellwarden.learning.model import Model
+from cellwarden.threads import cores
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,19 @@ def run(
     jobs: int | None = None,
     *,
     keep_arrays: bool = False,
+    model: Model | None = None,
+    allow_simulated: bool = False,
 ) -> Iterator[Iterator[Outcome]]:
     """The outcomes in order, as they become ready. With `out`, each also gets a folder there."""
     sources = [item for item in found if isinstance(item, Source)]
     folders = [out and out / name for name in report.folder_names(sources)]
     if out:
         report.check_outputs(out, sources)
-    work = partial(_analyse, assay, options, keep_arrays)
-    jobs = min(jobs or _cores(), len(sources))
+    analyse = partial(
+        applying.analyse, assay, options=options, model=model, allow_simulated=allow_simulated
+    )
+    work = partial(_analyse, assay, analyse, keep_arrays)
+    jobs = min(jobs or cores(), len(sources))
     # Ctrl-C is left to the parent, which cancels what has not started.
     pool = ProcessPoolExecutor(max(jobs, 1), None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
@@ -58,10 +65,14 @@ def run(
 
 
 def _analyse(
-    assay: Assay[Any, Any], options: Strict, keep_arrays: bool, source: Source, out: Path | None
+    assay: Assay[Any, Any],
+    analyse: Callable[[Source], Analysis[Any]],
+    keep_arrays: bool,
+    source: Source,
+    out: Path | None,
 ) -> Outcome:
     try:
-        analysis = assay.analyse(source, options)
+        analysis = analyse(source)
     except InputError as error:
         return Refusal(str(source), str(error))
     except Exception as error:  # noqa: BLE001 - one measurement must not cost the others theirs
@@ -69,7 +80,3 @@ def _analyse(
     figures = report.write_one(out, assay, analysis) if out else ()
     entry = report.Entry(source, analysis.result, figures)
     return Done(entry, analysis.npz() if keep_arrays else None)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

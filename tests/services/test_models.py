@@ -67,7 +67,7 @@ def test_the_commands_train_promote_reprocess_and_roll_back(up, project, slow_ce
     train = ["models", "train", "relaxometry", "--group-by", "flask", "--seed", 7, "--json"]
     (model,) = lines(up.run(project, *train))
     assert (model["version"], model["card"]["settings"]["seed"]) == (1, 7)
-    assert "Model 1 now judges" in up.run(project, "models", "promote", 1).stdout
+    assert "Model 1 now serves" in up.run(project, "models", "promote", 1).stdout
     assert "1 promoted" in up.run(project, "models", "list").stdout
     (line,) = lines(up.run(project, "reprocess", "--search", "NEW", "--wait", "--json"))
     assert (line["label"], line["model_version"]) == ("slow", 1)

@@ -9,9 +9,9 @@ from pathlib import Path
 from threading import Semaphore
 from typing import ParamSpec, TypeVar
 
-from cellwarden.assay import Refusal, Source, assays
+from cellwarden.assay import Analysis, Refusal, Source, assays
 from cellwarden.errors import InputError
-from cellwarden.tables import SheetRow, read_sheet
+from cellwarden.tables import SheetRow, read_sheet, write_csv
 
 MAX_MEMORY_BYTES = 2 << 30
 MAX_CPU_S = 200
@@ -36,6 +36,13 @@ def run(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T
 def find(assay: str, folder: Path, options: Mapping[str, object]) -> list[Source | Refusal]:
     declared = assays()[assay]
     return list(declared.find(folder, declared.options.model_validate(options)))
+
+
+def export(assay: str, values: Mapping[str, object], npz: bytes, folder: Path) -> None:
+    declared = assays()[assay]
+    analysis = Analysis.from_npz(declared.result.model_validate(values), npz)
+    write_csv(folder / "results.csv", declared.records(analysis.result))
+    declared.export(analysis, folder)
 
 
 def sheet_rows(path: Path, key_columns: Collection[str]) -> list[SheetRow]:

@@ -22,6 +22,7 @@ from cellwarden_services.api.routes import (
     exports,
     files,
     health,
+    images,
     measurements,
     members,
     models,
@@ -60,7 +61,7 @@ def create_app(facility: Facility) -> FastAPI:
     inside = APIRouter(prefix="/projects/{project_id}", dependencies=[Depends(enter_project)])
     # These routes enforce their limits themselves, so that a refusal can state them.
     inside.include_router(files.router, max_body_size=sys.maxsize)
-    for part in (projects, measurements, trainings, models, exports):
+    for part in (projects, measurements, images, trainings, models, exports):
         inside.include_router(part.router)
     for part in (measurements, models, members):
         inside.include_router(part.for_admins, dependencies=[Depends(administer)])

@@ -1,14 +1,20 @@
 """Chooses the samples of a training, and refuses at once one that cannot work."""
 
+from collections.abc import Sequence
+
 from cellwarden import learning
 from cellwarden.errors import InputError
+from cellwarden.learning.from_marks import FEWEST_FIELDS
 from cellwarden.platform import rest
-from cellwarden.platform.training import TrainingSet
+from cellwarden.platform.training import CorrectedSample, LabelledSample, TrainingSet
 from cellwarden_services.api.facility import Facility
-from cellwarden_services.api.intake import assay_named
-from cellwarden_services.api.records import trainings
+from cellwarden_services.api.intake import assay_named, checked
+from cellwarden_services.api.records import corrections, trainings
+from cellwarden_services.api.records.database import Database
 
 MAX_SAMPLES = 20_000
+_Gathered = tuple[Sequence[LabelledSample | CorrectedSample], int]
+"""The samples, and how many examples they give."""
 
 
 def accept(
@@ -17,13 +23,14 @@ def accept(
     """Return once the list of samples and the record are stored. Later labels do not change it."""
     if first := trainings.repeated(here.database, project_id, retry_key, request):
         return first
+    assay = assay_named(request.assay)
+    settings = checked(assay.training.settings, request.settings, "settings")
     protocol = _protocol(request, trainings.trainable(here.database, project_id))
-    samples = trainings.samples(here.database, project_id, request, protocol)
-    samples = learning.without_copies(samples, (f"{s.arrays} {s.values}" for s in samples))
-    learning.check_labels([sample.label for sample in samples])
+    gather = _labelled if assay.training.classifies else _corrected
+    samples, count = gather(here.database, project_id, request, protocol)
     if request.group_by and (loose := [s.name for s in samples if s.group is None]):
         raise InputError(
-            f"the {request.group_by} is missing for {len(loose)} of the {len(samples)} labelled "
+            f"the {request.group_by} is missing for {len(loose)} of the {len(samples)} "
             f"samples, such as {loose[0]!r}; set it, or group by another field"
         )
     data = TrainingSet(samples=tuple(samples)).model_dump_json().encode()
@@ -34,23 +41,45 @@ def accept(
         retry_key,
         request,
         protocol=protocol,
+        settings=settings.model_dump(mode="json"),
         data_sha256=here.blobs.put(project_id, data),
-        sample_count=len(samples),
+        sample_count=count,
     )
     here.dispatcher.wake()
     return training
 
 
+def _labelled(
+    database: Database, project_id: str, request: rest.TrainingRequest, protocol: str
+) -> _Gathered:
+    samples = trainings.samples(database, project_id, request, protocol)
+    samples = learning.without_copies(samples, (f"{s.arrays} {s.values}" for s in samples))
+    learning.check_labels([sample.label for sample in samples])
+    return samples, len(samples)
+
+
+def _corrected(
+    database: Database, project_id: str, request: rest.TrainingRequest, protocol: str
+) -> _Gathered:
+    """Failing another group, the images that come from the same raw files are one."""
+    samples = corrections.samples(database, project_id, request, protocol)
+    if (count := sum(len(sample.dots) for sample in samples)) < FEWEST_FIELDS:
+        raise InputError("one image is held out to score the model, so correct at least two")
+    if request.group_by:
+        return samples, count
+    numbers = {key: n for n, key in enumerate(dict.fromkeys(s.manifest for s in samples), 1)}
+    return [s.model_copy(update={"group": f"sample {numbers[s.manifest]}"}) for s in samples], count
+
+
 def _protocol(request: rest.TrainingRequest, choices: list[rest.Trainable]) -> str:
-    assay_named(request.assay)
     choices = [choice for choice in choices if choice.assay == request.assay]
-    counts = {
-        choice.protocol: count
-        for choice in choices
-        if (count := sum(choice.labels.get(n, 0) for n in set(request.labels or choice.labels)))
-    }
+    counts = {c.protocol: count for c in choices if (count := c.count(request.labels))}
     if not choices:
-        raise InputError(f"no labelled {request.assay} sample has a result yet; label some first")
+        raise InputError(
+            f"no labelled {request.assay} sample has a result yet; label some first"
+            if assay_named(request.assay).training.classifies
+            else f"no {request.assay} image has been corrected yet; correct the dots of some first"
+        )
     known = {n for c in choices if request.protocol in (None, c.protocol) for n in c.labels}
     if known and (absent := sorted(set(request.labels) - known)):
         raise InputError(f"no sample with a result has the label {absent[0]!r}")

@@ -4,7 +4,8 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from functools import partial
+from typing import IO, Any
 from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
@@ -38,8 +39,18 @@ def archive(
 ) -> StreamingResponse:
     """A zip of blobs under their names, made as it is sent."""
     blobs.check()
-    chunks = _zip({name: blobs.read(project_id, digest) for name, digest in digests.items()})
-    return attachment(chunks, f"{name}.zip", media_type="application/zip")
+    return zipped({name: blobs.read(project_id, digest) for name, digest in digests.items()}, name)
+
+
+def zipped(files: Mapping[str, Iterable[bytes]], name: str) -> StreamingResponse:
+    return attachment(_zip(files), f"{name}.zip", media_type="application/zip")
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    """The whole of a file, which is then closed."""
+    with file:
+        file.seek(0)
+        yield from iter(partial(file.read, 1 << 20), b"")
 
 
 class _Pipe(io.BytesIO):
@@ -57,10 +68,10 @@ class _Pipe(io.BytesIO):
 
 def _zip(files: Mapping[str, Iterable[bytes]]) -> Iterator[bytes]:
     pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
         for name, chunks in files.items():
             # On Windows these would lead out of the folder.
-            with zipped.open(re.sub(r"[\\:]", "_", name), "w", force_zip64=True) as entry:
+            with packed.open(re.sub(r"[\\:]", "_", name), "w", force_zip64=True) as entry:
                 for chunk in chunks:
                     entry.write(chunk)
                     yield pipe.drain()

@@ -1,5 +1,9 @@
 """The parts that the routes and the worker loop share."""
 
+from functools import lru_cache
+from typing import Any
+
+from cellwarden.assay import Analysis, assays
 from cellwarden.learning.model import CARD, parse_card
 from cellwarden.platform import events, rest, topology
 from cellwarden.platform.blobs import Blobs
@@ -20,6 +24,7 @@ from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.settings import ApiSettings
 
 _RECENT = 10
+_ARRAYS_IN_MEMORY = 2
 
 
 class Facility:
@@ -33,6 +38,12 @@ class Facility:
         self.dispatcher = Dispatcher(self.database, settings)
         self._stores: Checks = {"records": self.database.check, "blobs": self.blobs.check}
         self.worker = Worker(topology.API, self._record, settings, self._stores)
+        # Stepping through a chip's spots asks for the same large file again and again.
+        self._arrays = lru_cache(maxsize=_ARRAYS_IN_MEMORY)(self.blobs.get)
+
+    def analysis(self, project_id: str, assay: str, result: rest.Result) -> Analysis[Any]:
+        values = assays()[assay].result.model_validate(result.values)
+        return Analysis.from_npz(values, self._arrays(project_id, result.arrays_sha256))
 
     def health(self) -> rest.Health:
         checks = run_checks(self.worker.checks)
@@ -64,7 +75,7 @@ class Facility:
 
     def _record(self, event: events.Event) -> None:
         match event:
-            case events.SpectrumFitted():
+            case events.Analysed():
                 measurements.add_result(self.database, event)
                 self.dispatcher.wake()
             case events.SampleClassified():

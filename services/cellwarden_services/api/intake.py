@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from cellwarden.assay import Assay, assays
+from cellwarden.assay import Assay, Strict, assays
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
 from cellwarden.platform.events import Json
@@ -41,10 +41,15 @@ def assay_named(name: str) -> Assay[Any, Any]:
 
 
 def check_options(assay: str, options: Json) -> None:
+    checked(assay_named(assay).options, options, "options")
+
+
+def checked(kind: type[Strict], values: Json, place: str) -> Strict:
+    """A part of a request whose type depends on the assay."""
     try:
-        assay_named(assay).options.model_validate(options)
+        return kind.model_validate(values)
     except ValidationError as error:
-        raise InputError(f"options.{describe(error.errors())}") from error
+        raise InputError(f"{place}.{describe(error.errors())}") from error
 
 
 def check_uploaded(here: Facility, project_id: str, files: Iterable[RawFile]) -> None:

@@ -49,18 +49,13 @@ def of_models(database: Database, project_id: str) -> Iterator[Line]:
             "promoted": model.promoted,
             "assay": card.assay,
             "protocol": card.protocol,
-            "method": card.method,
-            "classes": "; ".join(card.classes),
             "samples": len(card.samples),
             "simulated": card.simulated,
             "group_by": model.group_by,
-            "accuracy": score.accuracy,
-            "accuracy_low": score.accuracy_interval[0],
-            "accuracy_high": score.accuracy_interval[1],
-            "balanced_accuracy": score.balanced_accuracy,
+            **card.record(),
             "validation": score.validation,
             "independently_validated": score.independently_validated,
-            "seed": card.settings.seed,
+            **card.settings.model_dump(exclude=set(card.record())),
             "warnings": " ".join(card.warnings),
         }
 
@@ -71,7 +66,7 @@ def of_trainings(database: Database, project_id: str) -> Iterator[Line]:
         yield {
             "started_utc": _time(training.created_at),
             **training.model_dump(include=fields | {"model_version"}),
-            **training.settings.model_dump(),
+            **training.model_dump()["settings"],
             "failure": training.failure.cause if training.failure else None,
         }
 

@@ -1,4 +1,4 @@
-"""`up --demo`: simulated samples go the whole way, from their labels to new samples' verdicts."""
+"""`up --demo`: simulated samples of every assay go the whole way through the services."""
 
 import sys
 from pathlib import Path
@@ -6,13 +6,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from cellwarden import learning
-from cellwarden.assay import Assay, Refusal, assays
+from cellwarden.assay import Assay, Refusal, Source, assays
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
 from cellwarden.platform.client import Client
 from cellwarden_services.cli import listings, on_registry
 from cellwarden_services.cli.local.home import Config, Home
-from cellwarden_services.cli.submit import verdict_of
+from cellwarden_services.cli.printer import Printer
+from cellwarden_services.cli.submit import answer_of, show_outcome
 
 _INSTRUMENT = "simulator"
 _NEW_IN_A_CLASS = 2
@@ -22,10 +23,24 @@ def run_demo(home: Home, config: Config) -> None:
     with Client(config.url("api"), config.owner_token, "demo") as client:
         for assay in assays().values():
             with TemporaryDirectory(dir=home.scratch) as folder:
-                _demonstrate(client, assay, Path(folder))
+                demonstrate = _classify if assay.training.classifies else _analyse
+                demonstrate(client, assay, Path(folder))
 
 
-def _demonstrate(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
+def _analyse(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
+    """With the model that Cellwarden comes with, so nothing is trained."""
+    simulation, given = assay.demonstration
+    options = assay.options.model_validate(given)
+    path, _ = assay.simulate(folder, 0, assay.simulation.model_validate(simulation))
+    print(f"\nA simulated {assay.name} sample, through the broker:\n", flush=True)
+    (source,) = assay.find(path, options)
+    assert isinstance(source, Source)
+    done = client.wait(client.submit(assay.name, source, options, instrument=_INSTRUMENT))
+    show_outcome(Source(Path(source.name), ()), done, Printer(), as_json=False)
+    sys.stdout.flush()
+
+
+def _classify(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
     def submit(item: learning.Labelled, name: str, details: rest.Details) -> rest.Measurement:
         return client.submit(assay.name, item.source, assay.options(), name, details, _INSTRUMENT)
 
@@ -58,7 +73,7 @@ def _demonstrate(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
         if done.result is None:
             return [done.sample.name, truths[done.id], done.failure and done.failure.cause, ""]
         measured = assay.summarise(assay.result.model_validate(done.result.values)).headline
-        return [done.sample.name, truths[done.id], verdict_of(done.result), measured]
+        return [done.sample.name, truths[done.id], answer_of(assay.name, done.result), measured]
 
     title, columns = "New samples, sent with no label", ["Sample", "Truth", "Verdict", "Measured"]
     listings.show(title, map(client.wait, accepted), columns, cells, as_json=False)

@@ -4,17 +4,27 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from cellwarden import learning
 from cellwarden.assay import Assay, Refusal, Strict, assays
-from cellwarden_services.cli.options import Command, Jobs, Json, Out, Paths, with_options
+from cellwarden.errors import InputError
+from cellwarden_services.cli.options import (
+    AllowSimulated,
+    Command,
+    Jobs,
+    Json,
+    Out,
+    Paths,
+    with_options,
+)
 from cellwarden_services.cli.printer import Printer, progress
 
 if TYPE_CHECKING:
     from cellwarden.batch import Done
-    from cellwarden.learning import Classifier
+    from cellwarden.learning import Classifier, Model
     from cellwarden.report import Entry
 
 
@@ -34,15 +44,27 @@ def analyse(
     out: Path | None,
     as_json: bool,
     jobs: int | None,
-    classifier: "Classifier | None" = None,
+    model: "Model | None",
+    allow_simulated: bool,
 ) -> None:
-    """Print the result of every measurement found, with its verdict if there is a classifier."""
+    """Print the result of every measurement found, with its verdict if the model classifies."""
     from cellwarden import batch, report
 
-    printer = Printer()
+    printer, classifier = Printer(), None
+    if model and assay.training.classifies:
+        classifier, model = learning.Classifier(model, allow_simulated=allow_simulated), None
     found = [item for path in paths for item in assay.find(path, options)]
     entries, refusals = [], []
-    run = batch.run(assay, found, options, out, jobs, keep_arrays=classifier is not None)
+    run = batch.run(
+        assay,
+        found,
+        options,
+        out,
+        jobs,
+        keep_arrays=classifier is not None,
+        model=model,
+        allow_simulated=allow_simulated,
+    )
     with printer.blaming(out), run as outcomes:
         for outcome in progress(outcomes, len(found), assay.command):
             entry = outcome if isinstance(outcome, Refusal) else _judged(outcome, classifier)
@@ -65,6 +87,21 @@ def analyse(
     printer.finish()
 
 
+def load_model(folder: Path, out: Path | None) -> "Model":
+    if out and out.resolve() == folder.resolve():
+        raise typer.BadParameter("that is the model's own folder", param_hint="--out")
+    with Printer().blaming(folder):
+        return learning.Model.load(folder)
+
+
+def refuse_model(folder: Path, model: "Model") -> NoReturn:
+    """Point to the command that takes this model."""
+    own = assays()[model.card.assay]
+    cause = f"it is a {own.name} model, which `cellwarden {own.command} --model` takes"
+    with Printer().blaming(folder):
+        raise InputError(cause)
+
+
 def _judged(done: "Done", classifier: "Classifier | None") -> "Entry | Refusal":
     if classifier is None:
         return done.entry
@@ -77,9 +114,29 @@ def _judged(done: "Done", classifier: "Classifier | None") -> "Entry | Refusal":
 def _analyse_command(assay: Assay[Any, Any]) -> Command:
     @with_options(assay.options)
     def command(
-        paths: Paths, options: Strict, out: Out = None, as_json: Json = False, jobs: Jobs = None
+        paths: Paths,
+        options: Strict,
+        model: Annotated[
+            Path | None, typer.Option(help=f"A folder made by `cellwarden train {assay.name}`.")
+        ] = None,
+        allow_simulated: AllowSimulated = False,
+        out: Out = None,
+        as_json: Json = False,
+        jobs: Jobs = None,
     ) -> None:
-        analyse(assay, paths, options, out=out, as_json=as_json, jobs=jobs)
+        loaded = load_model(model, out) if model else None
+        if model and loaded and loaded.card.assay != assay.name:
+            refuse_model(model, loaded)
+        analyse(
+            assay,
+            paths,
+            options,
+            out=out,
+            as_json=as_json,
+            jobs=jobs,
+            model=loaded,
+            allow_simulated=allow_simulated,
+        )
 
     return command
 
@@ -92,7 +149,7 @@ def _simulate_command(assay: Assay[Any, Any]) -> Command:
         count: Annotated[int, typer.Option(min=1, help="How many measurements.")] = 3,
         cohort: Annotated[
             str | None,
-            typer.Option(help="Write a labelled set to train on, such as demo, in their place."),
+            typer.Option(help="Write a set to train on, such as demo, in their place."),
         ] = None,
         as_json: Json = False,
     ) -> None:

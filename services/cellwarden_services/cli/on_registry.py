@@ -3,15 +3,15 @@
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cellwarden.assay import Assay, Strict, assays
 from cellwarden.errors import InputError
-from cellwarden.learning.classifier_card import Settings
 from cellwarden_services.cli import listings
 from cellwarden_services.cli.facility import HomeFolder, Project, connect
-from cellwarden_services.cli.options import Json, with_options
+from cellwarden_services.cli.options import Command, Json, with_options
 from cellwarden_services.cli.printer import Printer, progress_by_share
 
 if TYPE_CHECKING:
@@ -25,48 +25,61 @@ _RECENT_TRAININGS = 20
 def register(app: typer.Typer) -> None:
     models = typer.Typer(help="Train, promote and fetch a facility's models.", no_args_is_help=True)
     models.command("list")(_list)
-    for command in (train, trainings, cancel, show, promote, rollback, download):
+    train = typer.Typer(no_args_is_help=True)
+    for assay in assays().values():
+        taught = "labelled samples" if assay.training.classifies else "corrected images"
+        train.command(assay.name, help=f"Train on the project's {taught}.")(_train_command(assay))
+    models.add_typer(train, name="train", help="Train a model. It goes on after Ctrl-C.")
+    for command in (trainings, cancel, show, promote, rollback, download):
         models.command()(command)
     app.add_typer(models, name="models")
 
 
-@with_options(Settings, "settings")
-def train(
-    assay: Annotated[str, typer.Argument(help="Such as relaxometry.")],
-    group_by: Annotated[
-        Literal["donor", "flask", "passage", "medium", "instrument", "none"],
-        typer.Option(help="Samples that share this are never split between training and test."),
-    ],
-    settings: Settings,
-    protocol: Annotated[
-        str | None, typer.Option(help="Which, if the labelled samples have several.")
-    ] = None,
-    label: Annotated[
-        list[str] | None, typer.Option(help="Train on only this label; give it for each.")
-    ] = None,
-    wait: Annotated[bool, typer.Option(help="Watch it, and print the model's card.")] = True,
-    home: HomeFolder = None,
-    project: Project = None,
-    as_json: Json = False,
-) -> None:
-    """Train on the project's labelled samples. It goes on in the facility after Ctrl-C."""
-    from cellwarden.platform import rest
+def _train_command(assay: Assay[Any, Any]) -> Command:
+    by_labels = assay.training.classifies
 
-    with connect(home, project) as client:
-        training = client.train(
-            rest.TrainingRequest(
-                assay=assay,
-                group_by=None if group_by == "none" else group_by,
-                protocol=protocol,
-                labels=tuple(label or ()),
-                settings=settings,
+    @with_options(assay.training.settings, "settings")
+    def train(
+        settings: Strict,
+        group_by: Annotated[
+            Literal["donor", "flask", "passage", "medium", "instrument", "none"] | None,
+            typer.Option(help="Samples that share this are never split between training and test."),
+        ] = None,
+        protocol: Annotated[
+            str | None, typer.Option(help="Which, if the samples have several.")
+        ] = None,
+        label: Annotated[
+            list[str] | None,
+            typer.Option(help="Train on only this label; give it for each.", hidden=not by_labels),
+        ] = None,
+        wait: Annotated[bool, typer.Option(help="Watch it, and print the model's card.")] = True,
+        home: HomeFolder = None,
+        project: Project = None,
+        as_json: Json = False,
+    ) -> None:
+        from cellwarden.platform import rest
+
+        if by_labels and group_by is None:
+            raise typer.BadParameter(
+                "say which samples are alike, or none", param_hint="--group-by"
             )
-        )
-        print(f"Training {training.id} has {training.sample_count} samples.", file=sys.stderr)
-        if wait:
-            show_model(follow(client, training), as_json=as_json)
-        elif as_json:
-            print(training.model_dump_json())
+        with connect(home, project) as client:
+            training = client.train(
+                rest.TrainingRequest(
+                    assay=assay.name,
+                    group_by=None if group_by == "none" else group_by,
+                    protocol=protocol,
+                    labels=tuple(label or ()),
+                    settings=settings.model_dump(mode="json"),
+                )
+            )
+            print(f"Training {training.id} has {training.sample_count} samples.", file=sys.stderr)
+            if wait:
+                show_model(follow(client, training), as_json=as_json)
+            elif as_json:
+                print(training.model_dump_json())
+
+    return train
 
 
 def trainings(home: HomeFolder = None, project: Project = None, as_json: Json = False) -> None:
@@ -106,12 +119,12 @@ def _list(home: HomeFolder = None, project: Project = None, as_json: Json = Fals
             version,
             model.created_at,
             card.protocol,
-            len(card.classes),
+            card.learned,
             card.summary().headline,
         ]
 
     with connect(home, project) as client:
-        columns = ["Version", "Trained", "Protocol", "Classes", "Held out"]
+        columns = ["Version", "Trained", "Protocol", "Learned", "Held out"]
         title = f"Models of {client.project.name}"
         listings.show(title, client.models(), columns, cells, as_json=as_json)
 
@@ -125,7 +138,7 @@ def show(
 
 
 def promote(version: Version, home: HomeFolder = None, project: Project = None) -> None:
-    """From now on, judge the new samples of this model's protocol with it."""
+    """From now on, use this model for the new samples of its protocol."""
     with connect(home, project) as client:
         print(serving(client.promote(version)))
 
@@ -134,7 +147,7 @@ def rollback(version: Version, home: HomeFolder = None, project: Project = None)
     """Withdraw a promoted model, so that the one promoted before it serves again."""
     with connect(home, project) as client:
         model = client.roll_back(version)
-        print(serving(model) if model else "No model serves that protocol now.")
+        print(serving(model) if model else "No promoted model serves that protocol now.")
 
 
 def download(
@@ -143,7 +156,7 @@ def download(
     home: HomeFolder = None,
     project: Project = None,
 ) -> None:
-    """Fetch a model as the folder that `cellwarden classify` reads."""
+    """Fetch a model as the folder that `--model` takes."""
     with connect(home, project) as client:
         client.download_model(version, out)
 
@@ -167,4 +180,4 @@ def show_model(model: "rest.Model", *, as_json: bool) -> None:
 
 
 def serving(model: "rest.Model") -> str:
-    return f"Model {model.version} now judges new samples of {model.card.protocol}."
+    return f"Model {model.version} now serves new samples of {model.card.protocol}."

@@ -88,11 +88,16 @@ def _submit_command(assay: Assay[Any, Any]) -> Command:
         labelled: Annotated[
             bool,
             typer.Option(
-                "--labelled", help="Each path is a folder of the kind that `train` reads."
+                "--labelled",
+                help="Each path is a folder of the kind that `train` reads.",
+                hidden=not assay.training.classifies,
             ),
         ] = False,
         group_as: Annotated[
-            Literal["flask", "donor"], typer.Option(help="What the groups in a labels.csv are.")
+            Literal["flask", "donor"],
+            typer.Option(
+                help="What the groups in a labels.csv are.", hidden=not assay.training.classifies
+            ),
         ] = "flask",
         wait: Wait = False,
         as_json: Json = False,
@@ -130,17 +135,18 @@ def _list(
     project: Project = None,
     as_json: Json = False,
 ) -> None:
-    """List samples with their verdicts, newest first."""
-    from cellwarden_services.cli.submit import verdict_of
+    """List samples with their results, newest first."""
+    from cellwarden_services.cli.submit import answer_of
 
     def cells(row: "rest.Row") -> list[object]:
-        answer = verdict_of(row.result) if row.result and row.state == "done" else row.state
+        done = row.result if row.state == "done" else None
+        answer = answer_of(row.assay, done) if done else row.state
         outcome = f"failed: {row.failure.cause}" if row.failure else answer
         return [row.id, row.created_at, row.sample.name, row.sample.label, outcome]
 
     with connect(home, project) as client:
         rows = islice(client.measurements(conditions.filter()), limit)
-        columns = ["Id", "Arrived", "Sample", "Label", "Verdict"]
+        columns = ["Id", "Arrived", "Sample", "Label", "Result"]
         listings.show(f"Samples of {client.project.name}", rows, columns, cells, as_json=as_json)
 
 

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cellwarden import learning
 from cellwarden.assay import Assay, Strict, assays
 from cellwarden.errors import InputError
-from cellwarden_services.cli.on_models import Data, load_examples
+from cellwarden_services.cli.on_models import load_examples
 from cellwarden_services.cli.options import Command, Jobs, with_options
 from cellwarden_services.cli.printer import Printer, progress_by_share
 
@@ -26,25 +25,24 @@ def register(app: typer.Typer) -> None:
     study = typer.Typer(no_args_is_help=True)
     for assay in assays().values():
         about = (
-            f"Repeat the {assay.name} paper's studies on labelled measurements. In full they can "
-            "take hours: results are written as they come, and Ctrl-C keeps them."
+            f"Repeat the {assay.name} paper's studies. In full they can take "
+            "hours: results are written as they come, and Ctrl-C keeps them."
         )
         study.command(assay.name, help=about)(_study_command(assay))
-    app.add_typer(study, name="study", help="Repeat a paper's studies on labelled measurements.")
+    app.add_typer(study, name="study", help="Repeat a paper's studies on your own samples.")
 
 
 def _study_command(assay: Assay[Any, Any]) -> Command:
-    @with_options(assay.options)
+    @with_options(assay.training.options)
     @with_options(assay.study, "settings")
     def study(
-        data: Data,
+        data: Annotated[Path, typer.Argument(help=assay.training.data)],
         out: Annotated[Path, typer.Option(file_okay=False, help="A new folder for the results.")],
         settings: Strict,
         options: Strict,
         jobs: Jobs = None,
     ) -> None:
-        # A package that is missing should show before the measurements are analysed.
-        _ = learning.train
+        assay.learning().check_installed()
         printer = Printer()
         with printer.blaming(out):
             out.mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,9 @@ Out = Annotated[
     typer.Option(file_okay=False, help="Also write figures, arrays, CSV and a report here."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use; one a core if left out.")]
+AllowSimulated = Annotated[
+    bool, typer.Option("--allow-simulated", help="Use a model of simulated samples on real ones.")
+]
 Command = Callable[..., None]
 
 

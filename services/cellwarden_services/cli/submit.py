@@ -80,10 +80,15 @@ def show_outcome(
         own = latest.model_dump(include={"model_version", "no_verdict"}, exclude_none=True)
         print(entry.json_line(id=measurement.id, **own), flush=True)
     else:
-        printer.summary(f"{source}: {verdict_of(latest)}", assay.summarise(result), entry.warnings)
+        title = f"{source}: {answer_of(assay.name, latest)}"
+        printer.summary(title, assay.summarise(result), entry.warnings)
 
 
-def verdict_of(result: rest.Result) -> str:
+def answer_of(assay: str, result: rest.Result) -> str:
+    """The verdict, or else what was measured, with the model that says so."""
+    if not (declared := assays()[assay]).training.classifies:
+        headline = declared.summarise(declared.result.model_validate(result.values)).headline
+        return f"{headline}, by model {result.model_version}" if result.model_version else headline
     if result.verdict is None:
         return result.no_verdict or "being classified"
     kind = "simulated model" if result.verdict.simulated_model else "model"

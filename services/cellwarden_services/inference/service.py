@@ -45,8 +45,7 @@ class Judge:
 
     def _load(self, key: _ModelKey) -> learning.Classifier:
         project_id, digests = key
-        model = learning.Model.read(lambda name: self._blobs.get(project_id, dict(digests)[name]))
-        return learning.Classifier(model)
+        return learning.Classifier(self._blobs.model(project_id, dict(digests)))
 
     def _analysis(self, request: ClassificationRequested) -> Analysis[Any]:
         result = assays()[request.assay].result.model_validate(request.values)

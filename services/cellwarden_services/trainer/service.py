@@ -1,10 +1,12 @@
-"""Trains on a project's labelled results, exactly as `cellwarden train` would on files."""
+"""Trains on a project's labels or dots, exactly as `cellwarden train` would on files."""
 
 import logging
 import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from prometheus_client import Counter
 
@@ -12,11 +14,12 @@ from cellwarden import learning
 from cellwarden.assay import Analysis, assays
 from cellwarden.errors import InputError
 from cellwarden.learning.contract import Progress
+from cellwarden.learning.from_marks import FromMarks
 from cellwarden.platform.blobs import Blobs
 from cellwarden.platform.errors import OutageError
 from cellwarden.platform.events import Event, ModelTrained, TrainingRequested
 from cellwarden.platform.settings import Settings
-from cellwarden.platform.training import TrainingSet
+from cellwarden.platform.training import CorrectedSample, LabelledSample, TrainingSet
 from cellwarden.platform.worker import Worker
 from cellwarden_services.trainer.pulse import CalledOffError, Pulse
 
@@ -32,7 +35,8 @@ def train(blobs: Blobs, pulse: Pulse, event: Event) -> ModelTrained | None:
         try:
             examples, logs = _examples(blobs, event, progress), Path(folder)
             assay = assays()[event.assay]
-            model = learning.train(assay, examples, event.settings, progress=progress, logs=logs)
+            settings = assay.training.settings.model_validate(event.settings)
+            model = assay.learning().train(examples, settings, progress, logs)
             answer = _store(blobs, event, model, logs, progress)
         except CalledOffError:
             log.info("the training was called off")
@@ -47,15 +51,31 @@ def train(blobs: Blobs, pulse: Pulse, event: Event) -> ModelTrained | None:
     return answer
 
 
-def _examples(blobs: Blobs, event: TrainingRequested, progress: Progress) -> list[learning.Example]:
+def _examples(blobs: Blobs, event: TrainingRequested, progress: Progress) -> list[Any]:
     data = TrainingSet.model_validate_json(blobs.get(event.project_id, event.data))
-    examples = []
+    examples: list[Any] = []
     for sample in data.samples:
         progress(0, "Reading the samples")
         result = assays()[event.assay].result.model_validate(sample.values)
         analysis = Analysis.from_npz(result, blobs.get(event.project_id, sample.arrays))
-        examples.append(learning.Example(sample.name, sample.label, sample.group, analysis))
+        if isinstance(sample, LabelledSample):
+            examples.append(learning.Example(sample.name, sample.label, sample.group, analysis))
+        else:
+            examples += _corrected(blobs, event, sample, analysis)
     return examples
+
+
+def _corrected(
+    blobs: Blobs, event: TrainingRequested, sample: CorrectedSample, analysis: Analysis[Any]
+) -> Sequence[Any]:
+    assay = assays()[event.assay]
+    side, options = assay.learning(), assay.options.model_validate(sample.parameters)
+    assert isinstance(side, FromMarks)
+    with TemporaryDirectory(prefix="cellwarden-") as folder:
+        source = blobs.restore(event.project_id, sample.manifest, Path(folder))
+        return side.corrected(
+            source, options, analysis, sample.dots, name=sample.name, group=sample.group
+        )
 
 
 def _store(

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from statistics import fmean
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
-from cellwarden.assay import Strict, Summary
-from cellwarden.learning.card import Card
+from cellwarden.assay import Cell, Strict, Summary, Training
+from cellwarden.images.options import ImageOptions
+from cellwarden.learning.card import SEED, Card, Measure, Score
 
 
 class Tuning(Strict):
-    """Everything that `cellwarden train counting` accepts."""
+    """What a user may set when training."""
 
     steps: int | None = Field(
         default=None,
         ge=1,
         le=100_000,
-        description="How long to train. If left out, about three minutes' worth on two cores.",
+        description="How long to train. If left out, about three minutes on two cores.",
     )
-    seed: int = Field(default=0, ge=0, lt=2**31, description="The same seed gives the same model.")
+    seed: int = SEED
 
 
 class Trial(Strict):
@@ -31,22 +32,58 @@ class Trial(Strict):
     tuned: int
 
 
+class CountScore(Score):
+    count_error: float
+    """The mean of |count − marked| / marked over the held-out images, as a fraction."""
+    shipped_count_error: float
+    """The same, for the model that Cellwarden comes with."""
+    held_out: tuple[Trial, ...] = Field(min_length=1)
+
+
 class CountingCard(Card):
     settings: Tuning
-    held_out: tuple[Trial, ...] = Field(min_length=1)
-    validation: str
-    """How the images were held out, in words."""
-    independently_validated: bool
+    score: CountScore
+    marked_cells: int
 
     @property
-    def count_error(self) -> float:
-        """The mean over the held-out images, as a fraction."""
-        return fmean(abs(t.tuned - t.marked) / max(t.marked, 1) for t in self.held_out)
+    def learned(self) -> str:
+        return f"{self.marked_cells:,} marked cells"
 
-    @property
-    def shipped_count_error(self) -> float:
-        return fmean(abs(t.shipped - t.marked) / max(t.marked, 1) for t in self.held_out)
+    def measures(self) -> Sequence[Measure]:
+        score, count = self.score, len(self.score.held_out)
+        images = f"the mean of {count} held-out images" if count > 1 else "on one held-out image"
+        return (
+            Measure("Count error", f"{score.count_error:.1%}", images),
+            Measure("The shipped model's", f"{score.shipped_count_error:.1%}", "in the same test"),
+        )
 
     def summary(self) -> Summary:
-        headline = f"{self.count_error:.1%} count error"
-        return Summary(headline, {"validation": self.validation}, [], [])
+        score = self.score
+        headline = (
+            f"{score.count_error:.1%} count error "
+            f"(the shipped model: {score.shipped_count_error:.1%})"
+        )
+        facts = {
+            "images": str(len(self.samples)),
+            "marked cells": f"{self.marked_cells:,}",
+            "validation": score.validation,
+        }
+        rows = [[t.name, *map(str, (t.marked, t.tuned, t.shipped))] for t in score.held_out]
+        columns = ["Held-out image", "Marked", "This model", "The shipped model"]
+        return Summary(self.qualified(headline), facts, columns, rows)
+
+    def record(self) -> dict[str, Cell]:
+        errors = self.score.model_dump(include={"count_error", "shipped_count_error"})
+        return {"marked_cells": self.marked_cells, **errors}
+
+    def tables(self) -> Mapping[str, list[dict[str, Cell]]]:
+        return {"held-out": [trial.model_dump() for trial in self.score.held_out]}
+
+
+TRAINING = Training(
+    data="A folder that holds images/ beside masks/ or dots/.",
+    options=ImageOptions,
+    settings=Tuning,
+    card=CountingCard,
+    classifies=False,
+)

@@ -1,4 +1,4 @@
-"""Learning labels from any assay's analyses: splits, training, evaluation, and running a model."""
+"""Learning from any assay's samples: splits, training, evaluation, and running a model."""
 
 import lazy_loader
 

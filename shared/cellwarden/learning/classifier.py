@@ -10,8 +10,10 @@ import numpy as np
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, assays
 from cellwarden.errors import InputError
+from cellwarden.learning.card import SIMULATED
 from cellwarden.learning.classifier_card import GATE, ClassifierCard
 from cellwarden.learning.contract import UnlikeAnyError
+from cellwarden.learning.from_labels import FromLabels
 from cellwarden.learning.model import Model
 from cellwarden.learning.runtime import Session, log_softmax
 from cellwarden.learning.verdict import CLOSE_CALL, UNKNOWN, Verdict
@@ -25,7 +27,7 @@ class Classifier:
         assert isinstance(model.card, ClassifierCard)
         self.card = model.card
         self.assay = assays()[self.card.assay]
-        self._learning = self.assay.learning()
+        self._learning = FromLabels.of(self.assay)
         self._allow_simulated = allow_simulated
         self._classifier, self._gate = Session(model.network), Session(model.onnx[GATE])
 
@@ -57,18 +59,7 @@ class Classifier:
 
     def _encode(self, analysis: Analysis[Any]) -> tuple[Numbers, Numbers]:
         card = self.card
-        if not isinstance(analysis.result, self.assay.result):
-            raise InputError(f"the model is for another assay, {card.assay}")
-        if (protocol := self.assay.protocol(analysis)) != card.protocol:
-            raise InputError(
-                f"the model is for another protocol: it was trained on {card.protocol}, "
-                f"and this is {protocol}"
-            )
-        if card.simulated and not (analysis.result.simulated or self._allow_simulated):
-            raise InputError(
-                "the model was trained only on simulated samples, so it says nothing about a real "
-                "one; train on your own samples"
-            )
+        card.check(analysis, allow_simulated=self._allow_simulated)
         encode = self._learning.encode
         return encode(card.view, analysis), encode(card.gate_view, analysis)
 
@@ -82,7 +73,7 @@ class Classifier:
         if not (why_unknown or self.card.score.beats_guessing):
             warnings.append("The model's score is not clearly better than guessing.")
         if self.card.simulated:
-            warnings.append("The model was trained only on simulated samples.")
+            warnings.append(SIMULATED)
         return Verdict(
             label=UNKNOWN if why_unknown else first,
             probabilities=dict(zip(self.card.classes, probabilities.tolist(), strict=True)),

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from cellwarden.assay import Strict, Summary
-from cellwarden.learning.card import NETWORK, Card
+from cellwarden.assay import Cell, Strict, Summary
+from cellwarden.learning.card import NETWORK, SEED, Card, Measure, Score
+from cellwarden.learning.classes import some_of
 
 GATE = "gate.onnx"
 
@@ -17,10 +19,10 @@ class Settings(Strict):
 
     method: str = Field(
         default="auto",
-        description="auto compares the assay's quick candidates and keeps the best. "
+        description="auto compares the quick candidates in seconds, and keeps the best. "
         "Any other name trains that one method.",
     )
-    seed: int = Field(default=0, ge=0, lt=2**31, description="The same seed gives the same model.")
+    seed: int = SEED
 
 
 class View(Strict):
@@ -30,9 +32,7 @@ class View(Strict):
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
 
 
-class Score(Strict):
-    """How well a method does on samples that it did not see."""
-
+class Accuracy(Score):
     accuracy: float
     """Of the most probable class, whether or not the sample would be called unknown."""
     accuracy_interval: tuple[float, float]
@@ -42,9 +42,6 @@ class Score(Strict):
     """The share that would be called unknown."""
     confusion: tuple[tuple[int, ...], ...]
     """True class × predicted class, in the order of `classes`."""
-    validation: str
-    """How the samples were held out, in words."""
-    independently_validated: bool
 
     @property
     def beats_guessing(self) -> bool:
@@ -63,7 +60,7 @@ class ClassifierCard(Card):
     """The candidate that was kept."""
     candidates: dict[str, float]
     """Each candidate's cross-validated accuracy, which is a little flattering to the winner."""
-    score: Score
+    score: Accuracy
     view: View
     temperature: float = Field(gt=0, allow_inf_nan=False)
     """The logits are divided by this, which calibrates the probabilities."""
@@ -77,15 +74,46 @@ class ClassifierCard(Card):
             raise ValueError("the classes are not those that were scored")
         return self
 
-    def summary(self) -> Summary:
-        """The held-out score, with the confusion matrix as its table."""
+    @property
+    def learned(self) -> str:
+        return some_of(self.classes, 3)
+
+    @property
+    def _interval(self) -> str:
+        low, high = self.score.accuracy_interval
+        return f"{100 * low:.0f}–{high:.0%}"
+
+    def measures(self) -> Sequence[Measure]:
         score = self.score
-        low, high = score.accuracy_interval
-        headline = f"{score.accuracy:.0%} right (95%: {100 * low:.0f}–{100 * high:.0f}%)"
-        if not score.independently_validated:
-            headline += ", not independently validated"
-        if self.simulated:
-            headline += ", on simulated samples"
+        return (
+            Measure("Accuracy", f"{score.accuracy:.0%}", f"95% interval {self._interval}"),
+            Measure("Balanced accuracy", f"{score.balanced_accuracy:.0%}", "the classes' mean"),
+            Measure("Called unknown", f"{score.refused:.0%}", "of samples of known classes"),
+        )
+
+    def record(self) -> dict[str, Cell]:
+        score = self.score
+        return {
+            "method": self.method,
+            "classes": "; ".join(self.classes),
+            "accuracy": score.accuracy,
+            "accuracy_low": score.accuracy_interval[0],
+            "accuracy_high": score.accuracy_interval[1],
+            "balanced_accuracy": score.balanced_accuracy,
+        }
+
+    def tables(self) -> Mapping[str, list[dict[str, Cell]]]:
+        called = [f"called {name}" for name in self.classes]
+        rows = zip(self.classes, self.score.confusion, strict=True)
+        return {
+            "confusion": [
+                {"true class": name, **dict(zip(called, row, strict=True))} for name, row in rows
+            ]
+        }
+
+    def summary(self) -> Summary:
+        score = self.score
+        headline = self.qualified(f"{score.accuracy:.0%} right (95%: {self._interval})")
         facts = {
             "balanced accuracy": f"{score.balanced_accuracy:.0%}",
             "called unknown": f"{score.refused:.0%}",

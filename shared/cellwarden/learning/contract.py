@@ -1,15 +1,14 @@
-"""What an assay supplies so that labels can be learned from its analyses."""
+"""Labelled samples, and the candidates that learn from them."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from cellwarden.arrays import Ints, Numbers
-from cellwarden.assay import Analysis, Summary
+from cellwarden.assay import Analysis
 from cellwarden.learning.classifier_card import View
 
 Progress = Callable[[float, str], None]
@@ -79,34 +78,3 @@ class Candidate:
 
 class UnlikeAnyError(Exception):
     """The sample lacks what a view describes, so it is unknown. The message is a sentence."""
-
-
-class Learning(ABC):
-    """An assay's side of training and classifying."""
-
-    methods: Sequence[str]
-    """What a form offers: "auto", and the methods that it does not try."""
-    cohorts: Sequence[str]
-    """The simulated sets of labelled samples. The first is small, for demonstrations."""
-
-    @abstractmethod
-    def candidates(self, examples: Sequence[Example], method: str) -> Sequence[Candidate]:
-        """What "auto" compares, simplest first, or the named method; `InputError` if none."""
-
-    @abstractmethod
-    def encode(self, view: View, analysis: Analysis[Any]) -> Numbers:
-        """One sample's input. Raises `UnlikeAnyError`, or `InputError` if the protocol is unfit."""
-
-    @abstractmethod
-    def write_cohort(self, name: str, folder: Path, settings: Any) -> Iterator[tuple[Path, Path]]:
-        """Write each sample and its ground truth, giving their paths, and then `labels.csv`.
-
-        `settings` is the assay's simulation model. Another seed gives other samples of the same
-        classes.
-        """
-
-    @abstractmethod
-    def study(
-        self, examples: Sequence[Example], out: Path, settings: Any, progress: Progress
-    ) -> Summary:
-        """Repeat the studies of the assay's paper; `settings` is the assay's study model."""

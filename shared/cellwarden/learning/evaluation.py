@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints, Numbers
-from cellwarden.learning.classifier_card import Score
+from cellwarden.learning.classifier_card import Accuracy
 from cellwarden.learning.runtime import log_softmax
 
 _Z_95 = 1.96
@@ -38,12 +38,12 @@ def score(
     *,
     validation: str,
     independent: bool,
-) -> Score:
+) -> Accuracy:
     called = logits.argmax(axis=1)
     confusion = np.zeros((logits.shape[1],) * 2, int)
     np.add.at(confusion, (targets, called), 1)
     present = confusion.any(axis=1)
-    return Score(
+    return Accuracy(
         accuracy=float(np.mean(called == targets)),
         accuracy_interval=_interval(called == targets, groups),
         balanced_accuracy=float(np.mean(confusion.diagonal()[present] / confusion.sum(1)[present])),

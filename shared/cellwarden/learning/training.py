@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +16,19 @@ from cellwarden.assay import Assay
 from cellwarden.errors import InputError
 from cellwarden.learning import evaluation
 from cellwarden.learning.card import NETWORK, Member
-from cellwarden.learning.classes import check_labels, some_of, spelled_alike, without_copies
-from cellwarden.learning.classifier_card import GATE, ClassifierCard, Score, Settings, View
+from cellwarden.learning.classes import some_of
+from cellwarden.learning.classifier_card import GATE, Accuracy, ClassifierCard, Settings, View
 from cellwarden.learning.contract import (
     Candidate,
     Example,
-    Learning,
     Lesson,
     Progress,
     UnlikeAnyError,
 )
+from cellwarden.learning.from_labels import FromLabels
 from cellwarden.learning.grouping import Grouping, group
 from cellwarden.learning.model import Model, digests
+from cellwarden.learning.originals import originals
 from cellwarden.learning.selection import Entrant, Learned, folds_of, learn_best, learn_once
 from cellwarden.learning.splits import grouped_holdout
 from cellwarden.threads import one_blas_thread
@@ -51,11 +51,8 @@ def train(
     each fold of groups and scored on that fold. The model is then learned from every sample.
     """
     settings, progress = settings or Settings(), progress or (lambda _share, _step: None)
-    learning = assay.learning()
-    labels = spelled_alike([example.label for example in examples])
-    check_labels(labels)
-    examples = [replace(e, label=label) for e, label in zip(examples, labels, strict=True)]
-    examples, copies = _originals(examples)
+    learning = FromLabels.of(assay)
+    examples, copies = originals(examples)
     protocol = _one_protocol(assay, examples)
     candidates = learning.candidates(examples, settings.method)
     examples, inputs, left_out = _encode(learning, examples, candidates, progress)
@@ -101,22 +98,6 @@ def train(
     return Model(card, files)
 
 
-def _originals(examples: Sequence[Example]) -> tuple[list[Example], list[str]]:
-    """The examples that repeat no earlier one, and a sentence about any others."""
-    results = [example.analysis.result.model_dump_json() for example in examples]
-    counts = Counter(results)
-    # Hashing arrays is slow, and needless where the results differ.
-    contents = (
-        sha256(result.encode() + example.analysis.npz()).digest() if counts[result] > 1 else result
-        for example, result in zip(examples, results, strict=True)
-    )
-    kept = without_copies(examples, contents)
-    check_labels([example.label for example in kept])
-    own = set(map(id, kept))
-    copies = [example.name for example in examples if id(example) not in own]
-    return kept, [f"Left out {some_of(copies)}, as copies of other samples."] if copies else []
-
-
 def _one_protocol(assay: Assay[Any, Any], examples: Sequence[Example]) -> str:
     protocols = [assay.protocol(example.analysis) for example in examples]
     usual, _ = Counter(protocols).most_common(1)[0]
@@ -129,7 +110,7 @@ def _one_protocol(assay: Assay[Any, Any], examples: Sequence[Example]) -> str:
 
 
 def _encode(
-    learning: Learning,
+    learning: FromLabels,
     examples: Sequence[Example],
     candidates: Sequence[Candidate],
     progress: Progress,
@@ -160,7 +141,7 @@ def _encode(
 
 def _nested(
     entrants: Sequence[Entrant], grouping: Grouping, progress: Progress
-) -> tuple[Learned, Score]:
+) -> tuple[Learned, Accuracy]:
     lesson = entrants[0].lesson
     folds, everything = folds_of(lesson), np.arange(len(lesson.targets))
     logits = np.zeros((len(everything), lesson.class_count))
@@ -180,7 +161,7 @@ def _nested(
     return learn(everything, len(folds), "Learning from every sample"), score
 
 
-def _on_one_split(entrant: Entrant, grouping: Grouping) -> tuple[Learned, Score]:
+def _on_one_split(entrant: Entrant, grouping: Grouping) -> tuple[Learned, Accuracy]:
     lesson = entrant.lesson
     split = _, held = grouped_holdout(lesson.targets, lesson.groups, _HELD_OUT, lesson.seed)
     learned = learn_once(entrant, split)
@@ -193,7 +174,7 @@ def _on_one_split(entrant: Entrant, grouping: Grouping) -> tuple[Learned, Score]
     return replace(learned, temperature=evaluation.calibrate(logits, lesson.targets[held])), score
 
 
-def _cautions(examples: Sequence[Example], score: Score) -> list[str]:
+def _cautions(examples: Sequence[Example], score: Accuracy) -> list[str]:
     counts = Counter(example.label for example in examples)
     cautions = []
     if not score.beats_guessing:

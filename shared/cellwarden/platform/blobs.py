@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, cast
@@ -12,6 +12,7 @@ from minio import Minio
 from minio.error import InvalidResponseError, S3Error, ServerError
 
 from cellwarden.assay import Source
+from cellwarden.learning.model import Model
 from cellwarden.platform.errors import OutageError
 from cellwarden.platform.manifest import Manifest
 from cellwarden.platform.settings import Settings
@@ -114,6 +115,10 @@ class Blobs:
         for file in manifest.files:
             self.save(project_id, file.sha256, folder / file.name)
         return manifest.source(folder)
+
+    def model(self, project_id: str, digests: Mapping[str, str]) -> Model:
+        """The model whose files have these digests, by their names."""
+        return Model.read(lambda name: self.get(project_id, digests[name]))
 
 
 def _key(project_id: str, digest: str) -> str:

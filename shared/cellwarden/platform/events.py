@@ -7,7 +7,6 @@ from typing import Annotated, Literal, TypedDict
 from pydantic import Field, JsonValue, TypeAdapter
 
 from cellwarden.assay import Strict
-from cellwarden.learning.classifier_card import Settings
 from cellwarden.learning.verdict import Verdict
 from cellwarden.platform.manifest import Digest, RelativeName
 
@@ -65,12 +64,19 @@ class JobFailed(Event):
     bad_input: bool
 
 
+class Promoted(Strict):
+    version: int
+    files: Files
+
+
 class MeasurementAcquired(Job):
     """A measurement is stored and waits for its assay's worker."""
 
     kind: Literal["measurement.acquired"] = "measurement.acquired"
     manifest: Digest
     options: Json
+    models: tuple[Promoted, ...] = ()
+    """Those that work inside the analysis, one a protocol. A promotion cannot overtake the job."""
 
     @staticmethod
     def topic_of(assay: str) -> str:
@@ -81,16 +87,25 @@ class MeasurementAcquired(Job):
         return self.topic_of(self.assay)
 
 
-class SpectrumFitted(Event):
+class Analysed(Event):
     """A measurement has been analysed."""
 
-    kind: Literal["spectrum.fitted"] = "spectrum.fitted"
     manifest: Digest
     parameters: Json
     code_version: str
     protocol: str
     values: Json
     arrays: Digest
+    model_version: int | None = None
+    """Which of the job's models was used, if any."""
+
+
+class SpectrumFitted(Analysed):
+    kind: Literal["spectrum.fitted"] = "spectrum.fitted"
+
+
+class ImageSegmented(Analysed):
+    kind: Literal["image.segmented"] = "image.segmented"
 
 
 class ClassificationRequested(Job):
@@ -113,7 +128,7 @@ class TrainingRequested(Job):
     kind: Literal["training.requested"] = "training.requested"
     data: Digest
     """A `TrainingSet`."""
-    settings: Settings
+    settings: Json
 
 
 class TrainingProgressed(Event):
@@ -137,6 +152,7 @@ _ANY_EVENT: TypeAdapter[Event] = TypeAdapter(
         JobFailed
         | MeasurementAcquired
         | SpectrumFitted
+        | ImageSegmented
         | ClassificationRequested
         | SampleClassified
         | TrainingRequested

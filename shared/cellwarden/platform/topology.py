@@ -11,7 +11,13 @@ from cellwarden.platform.settings import Settings
 CRASH_LIMIT = 5
 """How often a message may be taken and never answered before a worker gives up on it."""
 API = "api"
-_ANSWERS = ("spectrum.fitted", "sample.classified", "training.progressed", "model.trained")
+_ANSWERS = (
+    "spectrum.fitted",
+    "image.segmented",
+    "sample.classified",
+    "training.progressed",
+    "model.trained",
+)
 _LONG_WORK: dict[str, dict[str, str | int]] = {"trainer": {"x-consumer-timeout": 30 * 86_400_000}}
 """After 30 minutes, or this many ms, the broker takes back a message that has no answer."""
 

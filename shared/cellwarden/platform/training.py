@@ -7,23 +7,34 @@ from cellwarden.assay import Strict
 from cellwarden.platform.blobs import Blobs
 from cellwarden.platform.events import Json
 from cellwarden.platform.manifest import Digest
+from cellwarden.platform.rest.corrections import Point
 
 
 class TrainingSample(Strict):
     measurement_id: str
     result_id: str
     name: str
-    label: str
     group: str | None
     values: Json
     arrays: Digest
 
 
+class LabelledSample(TrainingSample):
+    label: str
+
+
+class CorrectedSample(TrainingSample):
+    manifest: Digest
+    parameters: Json
+    dots: dict[str, tuple[Point, ...]]
+    """Of each corrected image, by its name."""
+
+
 class TrainingSet(Strict):
-    """The labelled samples as they were when a training was asked for."""
+    """The samples as they were when a training was asked for."""
 
     format_version: Literal[1] = 1
-    samples: tuple[TrainingSample, ...]
+    samples: tuple[LabelledSample | CorrectedSample, ...]
 
 
 def call_off(blobs: Blobs, project_id: str, job_id: str) -> None:

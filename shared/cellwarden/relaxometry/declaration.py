@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cellwarden import relaxometry
-from cellwarden.assay import Analysis, Assay, Cell, Compared, Plot, Refusal, Source, Summary
+from cellwarden.assay import (
+    Analysis,
+    Assay,
+    Cell,
+    Compared,
+    Plot,
+    Refusal,
+    Source,
+    Summary,
+    Training,
+)
 from cellwarden.learning.classifier_card import ClassifierCard, Settings
 from cellwarden.relaxometry import summary
 from cellwarden.relaxometry.classification.paper.options import Study
@@ -17,7 +27,7 @@ from cellwarden.relaxometry.result import Fit
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from cellwarden.learning.contract import Learning
+    from cellwarden.learning.from_labels import FromLabels
     from cellwarden.learning.model import Model
 
 
@@ -30,8 +40,13 @@ class Relaxometry(Assay[Options, Fit]):
     result = Fit
     simulation = Simulation
     study = Study
-    training = Settings
-    card = ClassifierCard
+    training = Training(
+        data="A folder with a subfolder for each class, or a labels.csv of file,label[,group].",
+        options=Options,
+        settings=Settings,
+        card=ClassifierCard,
+        classifies=True,
+    )
 
     def find(self, path: Path, options: Options) -> Iterator[Source | Refusal]:
         return relaxometry.find(path)
@@ -65,7 +80,7 @@ class Relaxometry(Assay[Options, Fit]):
     def compare(self, samples: Sequence[Compared[Fit]]) -> Sequence[Plot]:
         return relaxometry.compare(samples)
 
-    def learning(self) -> Learning:
+    def learning(self) -> FromLabels:
         return relaxometry.LEARNING
 
     def simulate(self, folder: Path, index: int, settings: Simulation) -> tuple[Path, Path]:

@@ -29,7 +29,9 @@ def card(trained):
 
 def start(database, key=None):
     snapshot = {"protocol": "plain", "data_sha256": DIGEST, "sample_count": 4}
-    trainings.accept(database, lab(database), "ada", key or uuid.uuid4().hex, REQUEST, **snapshot)
+    trainings.accept(
+        database, lab(database), "ada", key or uuid.uuid4().hex, REQUEST, settings={}, **snapshot
+    )
     return outbox.unpublished(database, "trainer")[-1]
 
 

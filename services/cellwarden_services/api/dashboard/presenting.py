@@ -1,12 +1,14 @@
 """What the templates need to know about results, as `show`."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import JsonValue
 
 from cellwarden.assay import Strict, Summary, assays
+from cellwarden.images.options import ImageOptions
 from cellwarden.learning.classes import folded as folded
 from cellwarden.learning.verdict import percent as percent
 from cellwarden.platform import rest
@@ -16,13 +18,21 @@ _FLAG = re.compile(r"(?<!\S)--([a-z-]+)(?: \w+(?:\|\w+)+)?")
 
 @dataclass(frozen=True)
 class Field:
-    """One of an assay's options, as a form shows it."""
+    """One of an assay's options or settings, as a form shows it."""
 
     name: str
     description: str
     choices: list[JsonValue] | None
     is_text: bool
     default: JsonValue
+
+
+def classifies(assay: str) -> bool:
+    return assays()[assay].training.classifies
+
+
+def takes_images(assay: str) -> bool:
+    return issubclass(assays()[assay].options, ImageOptions)
 
 
 def summary(assay: str, result: rest.Result) -> Summary:
@@ -60,11 +70,14 @@ def size(count: float) -> str:
     return f"{count:.3g} GB"
 
 
-def fields(options: type[Strict]) -> list[Field]:
+def fields(options: type[Strict], methods: Sequence[str] = ()) -> list[Field]:
+    """`methods` are the choices of a field called method."""
     found = []
     for name, schema in options.model_json_schema()["properties"].items():
         kind = schema.get("anyOf", [schema])[0]
         choices = [True, False] if kind.get("type") == "boolean" else kind.get("enum")
+        if methods and name == "method":
+            choices = list(methods)
         is_text = kind.get("type") == "string"
         found.append(
             Field(name, schema.get("description", ""), choices, is_text, schema["default"])

@@ -13,7 +13,8 @@ router = APIRouter(route_class=PageRoute)
 
 @router.get("")
 def overview(visit: Visiting) -> Response:
-    return visit.page("overview.html", overview=visit.here.overview(visit.project.id))
+    overview = visit.here.overview(visit.project.id)
+    return visit.page("overview.html", overview=overview, withdrawn=visit.withdrawn())
 
 
 @router.get("/failures")

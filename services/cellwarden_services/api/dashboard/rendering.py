@@ -68,15 +68,17 @@ class Visit:
             home=self.home,
             api=f"{rest.PREFIX}/projects/{self.project.id}",
             query=self.query,
-            withdrawn=models.withdrawn(self.here.database, self.project.id),
             **values,
         )
+
+    def withdrawn(self) -> set[int]:
+        """For the pages that show results."""
+        return models.withdrawn(self.here.database, self.project.id)
 
     def analysis(self, assay: str, result: rest.Result | None) -> Analysis[Any]:
         if result is None:
             raise NotFoundError("result")
-        arrays = self.here.blobs.get(self.project.id, result.arrays_sha256)
-        return Analysis.from_npz(assays()[assay].result.model_validate(result.values), arrays)
+        return self.here.analysis(self.project.id, assay, result)
 
     def query(self, **changes: object) -> str:
         """This page's query string with some keys changed; None removes one."""

@@ -11,7 +11,8 @@ from cellwarden.platform import rest
 from cellwarden.report.pages import embedded, png
 from cellwarden_services.api.access import require_for
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
-from cellwarden_services.api.records import audit, listing, models
+from cellwarden_services.api.dots import Dots, can_be_corrected
+from cellwarden_services.api.records import audit, corrections, listing, models
 from cellwarden_services.api.records.errors import NotFoundError
 
 router = APIRouter(prefix="/samples", route_class=PageRoute)
@@ -30,6 +31,7 @@ def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Respon
         page=listing.page(database, project_id, wanted),
         facets=listing.facets(database, project_id),
         settings=visit.here.settings,
+        withdrawn=visit.withdrawn(),
     )
 
 
@@ -37,7 +39,21 @@ def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Respon
 def sample(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
     measurement, shown = _find(visit, measurement_id, result)
     trail = audit.page(visit.here.database, visit.project.id, rest.Paging(limit=20), measurement_id)
-    return visit.page("sample.html", trail=trail.items, **_judged(visit, measurement, shown))
+    corrected = corrections.of(visit.here.database, visit.project.id, measurement_id)
+    return visit.page(
+        "sample.html",
+        trail=trail.items,
+        corrected=corrected if can_be_corrected(measurement.assay) else None,
+        **_judged(visit, measurement, shown),
+    )
+
+
+@router.get("/{measurement_id}/dots")
+def dots(visit: Visiting, measurement_id: rest.Id) -> Response:
+    own = Dots(visit.here, visit.project.id, measurement_id)
+    if not (images := own.images()):
+        raise NotFoundError("image")
+    return visit.page("dots.html", measurement=own.measurement, images=images)
 
 
 @router.get("/{measurement_id}/plots")
@@ -64,11 +80,15 @@ def _judged(
     """A result, the model that judged it, and the version that would judge it now."""
     place = visit.here.database, visit.project.id
     version = result.model_version if result else None
+    serving = result and models.find_serving(*place, measurement.assay, result.protocol)
+    if result and serving and serving.card.simulated and not result.values.get("simulated"):
+        serving = None
     return {
         "measurement": measurement,
         "result": result,
         "model": models.find(*place, version) if version else None,
-        "serving": result and models.serving_version(*place, measurement.assay, result.protocol),
+        "serving": serving and serving.version,
+        "withdrawn": visit.withdrawn(),
     }
 
 
@@ -77,9 +97,7 @@ def _find(
 ) -> tuple[rest.Measurement, rest.Result | None]:
     """The measurement with the named result, or else its latest."""
     measurement = listing.find(visit.here.database, visit.project.id, measurement_id)
-    if result_id is None:
-        return measurement, measurement.result
-    for result in measurement.results:
-        if result.id == result_id:
-            return measurement, result
-    raise NotFoundError("result")
+    result = measurement.result_with(result_id)
+    if result_id and result is None:
+        raise NotFoundError("result")
+    return measurement, result

@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from pathlib import PureWindowsPath
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import Select, select
+from sqlalchemy import Label, Select, func, select
 from sqlalchemy.orm import Session
 
+from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
 from cellwarden_services.api.records.errors import ConflictError
-from cellwarden_services.api.records.tables import Measurement, Record, Training
+from cellwarden_services.api.records.tables import Measurement, Record, Result, Training
 
 V = TypeVar("V", bound=BaseModel)
 S = TypeVar("S", bound=rest.Stored)
@@ -41,6 +43,24 @@ def page(
 ) -> rest.Page[S]:
     found = session.scalars(newest(select(table).where(where), table.id, paging))
     return page_of([show(record) for record in found], paging)
+
+
+def taught(request: rest.TrainingRequest) -> list[Label[Any]]:
+    """The columns of a `TrainingSample`."""
+    group = getattr(Measurement, request.group_by) if request.group_by else None
+    return [
+        Measurement.id.label("measurement_id"),
+        Result.id.label("result_id"),
+        Measurement.name.label("name"),
+        func.nullif(group, "").label("group"),
+        Result.values.label("values"),
+        Result.arrays_sha256.label("arrays"),
+    ]
+
+
+def folded_file(path: str) -> str:
+    """A file's name, whatever its letter case and the folder that is written before it."""
+    return PureWindowsPath(folded(path)).name
 
 
 def sha256(text: str) -> str:

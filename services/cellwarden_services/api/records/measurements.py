@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from cellwarden.assay import assays
 from cellwarden.learning.classes import folded
 from cellwarden.platform import events, rest
 from cellwarden_services.api.records import audit, common, listing, models, outbox, search, spelling
@@ -40,6 +41,7 @@ def accept(
         assay=submission.assay,
         manifest=submission.manifest.model_dump(mode="json"),
         manifest_sha256=manifest_sha256,
+        folded_file=common.folded_file(submission.manifest.path),
         options=submission.options,
     )
     with suppress(IntegrityError), database.transaction() as session:
@@ -61,7 +63,6 @@ def is_copy(
     """Whether another request has brought the same files, unless they failed with other options."""
     query = select(Measurement.retry_key, Measurement.state, Measurement.options).where(
         listing.visible(project_id),
-        Measurement.folded_name == folded(submission.sample.name),
         Measurement.manifest_sha256 == common.fingerprint(submission.manifest),
     )
     with database.transaction() as session:
@@ -71,7 +72,7 @@ def is_copy(
     )
 
 
-def add_result(database: Database, event: events.SpectrumFitted) -> None:
+def add_result(database: Database, event: events.Analysed) -> None:
     with database.transaction() as session:
         if measurement := _answered(session, event):
             analysis = Result(
@@ -81,6 +82,7 @@ def add_result(database: Database, event: events.SpectrumFitted) -> None:
                 protocol=event.protocol,
                 values=event.values,
                 arrays_sha256=event.arrays,
+                model_version=event.model_version,
             )
             _classify(session, measurement, analysis)
 
@@ -96,7 +98,8 @@ def add_verdict(database: Database, event: events.SampleClassified) -> None:
 def fail(session: Session, event: events.JobFailed, failure: rest.Failure) -> None:
     if measurement := _waiting_for(session, event):
         measurement.state, measurement.failure = "failed", failure.model_dump()
-        if (result := measurement.result) and not (result.verdict or result.no_verdict):
+        result = measurement.result
+        if result and _classifies(measurement) and not (result.verdict or result.no_verdict):
             result.no_verdict = failure.cause
 
 
@@ -151,30 +154,39 @@ def _waiting_for(session: Session, event: events.Event) -> Measurement | None:
 
 
 def _restart(session: Session, measurement: Measurement, *, reanalyse: bool) -> None:
-    if reanalyse or measurement.result is None:
+    if reanalyse or measurement.result is None or not _classifies(measurement):
         _analyse(session, measurement)
     else:
         analysis = {name: getattr(measurement.result, name) for name in _ANALYSIS}
         _classify(session, measurement, Result(**analysis))
 
 
+def _classifies(measurement: Measurement) -> bool:
+    return assays()[measurement.assay].training.classifies
+
+
 def _analyse(session: Session, measurement: Measurement) -> None:
+    place = measurement.project_id, measurement.assay
+    promoted = () if _classifies(measurement) else models.promoted(session, *place)
     job = events.MeasurementAcquired(
         **_next_job(measurement),
         assay=measurement.assay,
         manifest=measurement.manifest_sha256,
         options=measurement.options,
+        models=promoted,
     )
     outbox.add(session, job)
 
 
 def _classify(session: Session, measurement: Measurement, result: Result) -> None:
-    """Add a result, and ask the model that is promoted now for its verdict."""
+    """Add a result, and ask the model that is promoted now for its verdict, if it gives them."""
     model = models.serving(session, measurement.project_id, measurement.assay, result.protocol)
     address = _next_job(measurement)
     result.id, result.measurement_id = new_id(), measurement.id
     measurement.result_id = result.id
-    if model is None:
+    if not _classifies(measurement):
+        measurement.state = "done"
+    elif model is None:
         result.no_verdict, measurement.state = rest.NO_MODEL, "done"
     else:
         result.model_version = model.version

@@ -1,11 +1,11 @@
 """The registry: every model that a project has trained, and which of them serve."""
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, undefer
 
 from cellwarden.learning.card import Card
 from cellwarden.platform import rest
-from cellwarden.platform.events import ModelTrained
+from cellwarden.platform.events import ModelTrained, Promoted
 from cellwarden_services.api.records import audit, common, outbox
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import ConflictError, NotFoundError
@@ -39,19 +39,27 @@ def add(database: Database, event: ModelTrained, card: Card) -> None:
 
 
 def serving(session: Session, project_id: str, assay: str, protocol: str) -> Model | None:
-    query = select(Model).filter_by(project_id=project_id, assay=assay, protocol=protocol)
-    promoted = query.where(Model.promoted_at.is_not(None)).order_by(Model.promoted_at.desc())
-    return session.scalar(promoted.limit(1))
+    return session.scalar(_promoted(project_id, assay).filter_by(protocol=protocol).limit(1))
 
 
-def serving_version(database: Database, project_id: str, assay: str, protocol: str) -> int | None:
+def promoted(session: Session, project_id: str, assay: str) -> tuple[Promoted, ...]:
+    """The model that serves each of an assay's protocols; the one promoted last comes first."""
+    found: dict[str, Promoted] = {}
+    for model in session.scalars(_promoted(project_id, assay)):
+        found.setdefault(model.protocol, Promoted(version=model.version, files=model.files))
+    return tuple(found.values())
+
+
+def find_serving(
+    database: Database, project_id: str, assay: str, protocol: str
+) -> rest.Model | None:
     with database.transaction() as session:
         model = serving(session, project_id, assay, protocol)
-        return model.version if model else None
+        return _view(session, model) if model else None
 
 
 def withdrawn(database: Database, project_id: str) -> set[int]:
-    """The versions that are not promoted. One of them that gave a verdict was rolled back since."""
+    """The versions that are not promoted. One of them that a result names was rolled back."""
     query = select(Model.version).filter_by(project_id=project_id, promoted_at=None)
     with database.transaction() as session:
         return set(session.scalars(query))
@@ -90,6 +98,11 @@ def roll_back(database: Database, project_id: str, actor: str, version: int) -> 
         detail = f"to {after.name if after else rest.NO_MODEL}"
         audit.note(session, project_id, actor, "rolled back", model, detail)
         return rest.RolledBack(promoted=_view(session, after) if after else None)
+
+
+def _promoted(project_id: str, assay: str) -> Select[Model]:
+    query = select(Model).filter_by(project_id=project_id, assay=assay)
+    return query.where(Model.promoted_at.is_not(None)).order_by(Model.promoted_at.desc())
 
 
 def _load(session: Session, project_id: str, version: int) -> Model:

@@ -1,14 +1,13 @@
 """What people change about samples: their fields, and whether they are shown."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import PureWindowsPath
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, lazyload
 
 from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
-from cellwarden_services.api.records import audit, listing, search, spelling
+from cellwarden_services.api.records import audit, common, listing, search, spelling
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.tables import Measurement
@@ -70,15 +69,14 @@ def named(database: Database, project_id: str, names: Sequence[str]) -> dict[str
 
 def filed_as(database: Database, project_id: str, paths: Sequence[str]) -> dict[str, list[str]]:
     """The ids of the samples that came as each file, whatever folder is written before it."""
-    files = {path: PureWindowsPath(folded(path)) for path in paths}
-    query = select(Measurement.manifest["path"].as_string(), Measurement.id).where(
-        listing.visible(project_id), Measurement.folded_name.in_({f.stem for f in files.values()})
+    found: dict[str, list[str]] = {common.folded_file(path): [] for path in paths}
+    query = select(Measurement.folded_file, Measurement.id).where(
+        listing.visible(project_id), Measurement.folded_file.in_(found)
     )
-    found: dict[str, list[str]] = {}
     with database.transaction() as session:
-        for path, key in session.execute(query):
-            found.setdefault(PureWindowsPath(folded(path)).name, []).append(key)
-    return {path: found.get(file.name, []) for path, file in files.items()}
+        for name, key in session.execute(query):
+            found[name].append(key)
+    return {path: found[common.folded_file(path)] for path in paths}
 
 
 def names(database: Database, project_id: str, ids: Sequence[str]) -> dict[str, str]:

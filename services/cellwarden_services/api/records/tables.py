@@ -63,6 +63,7 @@ class Table(DeclarativeBase):
         str: Text,
         datetime: _UtcDateTime,
         Json: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
     }
 
 
@@ -207,6 +208,8 @@ class Measurement(ProjectRecord):
         UniqueConstraint("project_id", "retry_key"),
         Index(None, "project_id", "deleted", "id"),
         Index(None, "project_id", "deleted", "folded_name", "id"),
+        Index(None, "manifest_sha256", "project_id", "deleted"),
+        Index(None, "folded_file", "project_id", "deleted"),
         *map(_filter_index, FILTERED),
     )
 
@@ -225,6 +228,8 @@ class Measurement(ProjectRecord):
     assay: Mapped[str]
     manifest: Mapped[Json] = mapped_column(deferred=True)
     manifest_sha256: Mapped[str]
+    folded_file: Mapped[str]
+    """The name of the manifest's `path`, which outlasts a renaming."""
     options: Mapped[Json]
     deleted: Mapped[bool] = mapped_column(default=False)
     state: Mapped[str] = mapped_column(default="pending")
@@ -242,6 +247,27 @@ class Measurement(ProjectRecord):
     @property
     def sample(self) -> dict[str, str | None]:
         return {field: getattr(self, field) for field in rest.Sample.model_fields}
+
+
+class Correction(ProjectRecord):
+    """One revision of an image's dots. Of two saves of one revision, the constraint lets one in."""
+
+    __tablename__ = "correction"
+    __table_args__ = (
+        UniqueConstraint("measurement_id", "image", "revision"),
+        Index(None, "project_id"),
+    )
+
+    measurement_id: Mapped[str] = mapped_column(ForeignKey("measurement.id"))
+    image: Mapped[str]
+    revision: Mapped[int]
+    result_id: Mapped[str] = mapped_column(ForeignKey("result.id"))
+    found: Mapped[int]
+    """How many dots that result has on the image."""
+    dots: Mapped[list[Any] | None] = mapped_column(deferred=True)
+    """None withdraws the correction."""
+    count: Mapped[int | None]
+    actor: Mapped[str]
 
 
 class Gram(Table):

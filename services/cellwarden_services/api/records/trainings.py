@@ -6,13 +6,14 @@ from contextlib import suppress
 from functools import partial
 from typing import get_args
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, null, select, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from cellwarden.assay import assays
 from cellwarden.platform import events, rest
-from cellwarden.platform.training import TrainingSample
-from cellwarden_services.api.records import audit, common, listing, outbox
+from cellwarden.platform.training import LabelledSample
+from cellwarden_services.api.records import audit, common, corrections, listing, outbox
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import ConflictError, NotFoundError
 from cellwarden_services.api.records.tables import Measurement, Result, Training, new_id
@@ -22,50 +23,47 @@ _view = partial(common.view, rest.Training)
 
 
 def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
-    """The project's labelled samples that have a result, by assay and protocol; most first."""
-    kinds = (Measurement.assay, Result.protocol, Measurement.label)
-    counts = (func.count(getattr(Measurement, field)) for field in _GROUP_FIELDS)
-    query = (
-        select(*kinds, func.count(), *counts)
+    """The project's labelled results and corrected images, by assay and protocol; most first."""
+    kinds = (Measurement.assay, Result.protocol)
+    counts = (func.count(), *(func.count(getattr(Measurement, field)) for field in _GROUP_FIELDS))
+    classifying = [name for name, assay in assays().items() if assay.training.classifies]
+    labelled = (
+        select(*kinds, Measurement.label, *counts)
         .join(Measurement.result)
         .where(listing.visible(project_id), Measurement.label > "")
-        .group_by(*kinds)
-        .order_by(*kinds)
+        .group_by(*kinds, Measurement.label)
+        .order_by(*kinds, Measurement.label)
     )
-    labels: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    corrected = select(*kinds, null(), *counts).group_by(*kinds).order_by(*kinds)
+    labels: dict[tuple[str, str], dict[str | None, int]] = defaultdict(dict)
     lacking: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     with database.transaction() as session:
-        for assay, protocol, label, count, *filled in session.execute(query):
-            labels[assay, protocol][str(label)] = count
+        for assay, protocol, label, count, *filled in (
+            *(row for row in session.execute(labelled) if row.assay in classifying),
+            *session.execute(corrections.standing(corrected, project_id)),
+        ):
+            labels[assay, protocol][label] = count
             for field, having in zip(_GROUP_FIELDS, filled, strict=True):
                 lacking[assay, protocol][field] += count - having
     found = (
         rest.Trainable(
             assay=key[0],
             protocol=key[1],
-            labels=labels[key],
+            labels={label: count for label, count in own.items() if label},
+            corrected_images=own.get(None, 0),
             group_fields=tuple(field for field in _GROUP_FIELDS if not lacking[key][field]),
         )
-        for key in labels
+        for key, own in labels.items()
     )
-    return sorted(found, key=lambda choice: -sum(choice.labels.values()))
+    return sorted(found, key=lambda choice: -choice.count())
 
 
 def samples(
     database: Database, project_id: str, request: rest.TrainingRequest, protocol: str
-) -> list[TrainingSample]:
+) -> list[LabelledSample]:
     """The latest result of each labelled sample that a request means, oldest first."""
-    group = getattr(Measurement, request.group_by) if request.group_by else None
     query = (
-        select(
-            Measurement.id.label("measurement_id"),
-            Result.id.label("result_id"),
-            Measurement.name,
-            Measurement.label,
-            func.nullif(group, "").label("group"),
-            Result.values.label("values"),
-            Result.arrays_sha256.label("arrays"),
-        )
+        select(*common.taught(request), Measurement.label)
         .join(Measurement.result)
         .where(
             listing.visible(project_id),
@@ -76,7 +74,7 @@ def samples(
         .order_by(Measurement.id)
     )
     with database.transaction() as session:
-        return [TrainingSample.model_validate(dict(r)) for r in session.execute(query).mappings()]
+        return [LabelledSample.model_validate(dict(r)) for r in session.execute(query).mappings()]
 
 
 def repeated(
@@ -95,6 +93,7 @@ def accept(
     request: rest.TrainingRequest,
     *,
     protocol: str,
+    settings: events.Json,
     data_sha256: str,
     sample_count: int,
 ) -> rest.Training:
@@ -106,7 +105,7 @@ def accept(
         assay=request.assay,
         protocol=protocol,
         group_by=request.group_by,
-        settings=request.settings.model_dump(mode="json"),
+        settings=settings,
         data_sha256=data_sha256,
         sample_count=sample_count,
         started_by=actor,
@@ -117,7 +116,7 @@ def accept(
         project_id=project_id,
         assay=request.assay,
         data=data_sha256,
-        settings=request.settings,
+        settings=settings,
     )
     with suppress(IntegrityError), database.transaction() as session:
         session.add(new)

@@ -1,9 +1,8 @@
 """Listings as CSV or xlsx files."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 from tempfile import TemporaryFile
-from typing import IO, Annotated, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
@@ -64,10 +63,6 @@ def _file(lines: Iterable[spreadsheets.Line], name: str, extension: Format) -> S
     except BaseException:
         file.close()
         raise
-    return downloads.attachment(_chunks(file), f"{name}.{extension}", file.tell(), media_type)
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        yield from iter(partial(file.read, 1 << 20), b"")
+    return downloads.attachment(
+        downloads.chunks_of(file), f"{name}.{extension}", file.tell(), media_type
+    )

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -11,9 +12,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from cellwarden.platform import rest
-from cellwarden_services.api import downloads, intake, uploads
+from cellwarden_services.api import apart, downloads, intake, uploads
 from cellwarden_services.api.access import Here, InProject, Who, require_for
 from cellwarden_services.api.records import listing, measurements, samples
+from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.routes.parameters import RetryKey
 
 router = APIRouter(tags=["measurements"])
@@ -106,6 +108,21 @@ def download_raw(here: Here, project: InProject, measurement_id: rest.Id) -> Str
     here.blobs.check()
     content = here.blobs.read(project.id, first.sha256)
     return downloads.attachment(content, PurePosixPath(first.name).name, first.size_bytes)
+
+
+@router.get("/measurements/{measurement_id}/download", **downloads.ROUTE)
+def download_result(
+    here: Here, project: InProject, measurement_id: rest.Id, result: rest.Id | None = None
+) -> StreamingResponse:
+    """Fetch a zip of a result's tables and label images; by default the latest result's."""
+    measurement = listing.find(here.database, project.id, measurement_id)
+    if (chosen := measurement.result_with(result)) is None:
+        raise NotFoundError("result")
+    npz = here.blobs.get(project.id, chosen.arrays_sha256)
+    with TemporaryDirectory(prefix="export-") as folder:
+        apart.run(apart.export, measurement.assay, chosen.values, npz, Path(folder))
+        files = {path.name: [path.read_bytes()] for path in sorted(Path(folder).iterdir())}
+    return downloads.zipped(files, f"{measurement.sample.name} results")
 
 
 @router.post("/measurements/{measurement_id}/retry", status_code=202)

@@ -28,7 +28,7 @@ def get_model(here: Here, project: InProject, version: rest.Version) -> rest.Mod
 
 @router.get("/{version}/download", **downloads.ROUTE)
 def download_model(here: Here, project: InProject, version: rest.Version) -> StreamingResponse:
-    """Fetch a zip of the folder that `cellwarden classify` reads, with any TensorBoard logs."""
+    """Fetch a zip of the folder that `--model` takes, with any TensorBoard logs."""
     model = models.find(here.database, project.id, version)
     files = model.files | {f"{LOGS}/{name}": digest for name, digest in model.logs.items()}
     return downloads.archive(here.blobs, project.id, files, f"{project.name} model {version}")
@@ -36,7 +36,7 @@ def download_model(here: Here, project: InProject, version: rest.Version) -> Str
 
 @for_admins.post("/{version}/promote")
 def promote(here: Here, who: Who, project: InProject, version: rest.Version) -> rest.Model:
-    """From now on, judge the new samples of this model's assay and protocol with it."""
+    """From now on, use this model for the new samples of its assay and protocol."""
     return models.promote(here.database, project.id, who.name, version)
 
 

@@ -34,6 +34,7 @@ from cellwarden.platform.rest.base import (
     Stored,
     tidy,
 )
+from cellwarden.platform.rest.corrections import Correction, Image, ImageDots
 from cellwarden.platform.rest.facility import Health, Overview, Queue
 from cellwarden.platform.rest.models import (
     GroupField,
@@ -90,6 +91,7 @@ __all__ = [
     "Body",
     "Changed",
     "Changes",
+    "Correction",
     "Details",
     "Edit",
     "Facets",
@@ -100,6 +102,8 @@ __all__ = [
     "Id",
     "Identity",
     "Ids",
+    "Image",
+    "ImageDots",
     "Instrument",
     "IssuedToken",
     "Listing",

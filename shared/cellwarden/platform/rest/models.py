@@ -1,39 +1,45 @@
 """Trainings, and the models that they make."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated, Literal, Union
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from cellwarden.assay import Strict
-from cellwarden.learning.classifier_card import ClassifierCard as Card
-from cellwarden.learning.classifier_card import Settings
+from cellwarden.assay import Strict, assays
+from cellwarden.learning.card import Card
 from cellwarden.platform.manifest import Digest, RelativeName, Text
 from cellwarden.platform.rest.base import Body, Failure, Id, Name, Stored
 
 GroupField = Literal["donor", "flask", "passage", "medium", "instrument"]
 TrainingState = Literal["queued", "running", "done", "failed", "cancelled"]
 Version = Annotated[int, Field(ge=1, lt=2**31)]
+if TYPE_CHECKING:
+    AnyCard = Card
+else:
+    AnyCard = Union[*(assay.training.card for assay in assays().values())]
 
 
 class TrainingRequest(Body):
-    """Train on the latest results of the project's labelled samples."""
+    """Train on the project's labelled samples or corrected images, whichever the assay takes."""
 
     assay: Name
     group_by: GroupField | None
     """Samples that share this are never split between training and test."""
     protocol: Text | None = None
-    """Needed only if the labelled samples have several."""
+    """Needed only if the samples have several."""
     labels: tuple[Name, ...] = Field(default=(), max_length=1000)
     """Train on only these. Left empty, on all."""
-    settings: Settings = Field(default_factory=Settings)
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    """Those of `cellwarden train` for this assay."""
 
 
 class Training(Stored):
     assay: str
     protocol: str
     group_by: GroupField | None
-    settings: Settings
+    settings: dict[str, JsonValue]
     sample_count: int
+    """Labelled samples, or corrected images."""
     started_by: str
     state: TrainingState
     share: float
@@ -48,14 +54,20 @@ class Training(Stored):
 
 
 class Trainable(Strict):
-    """The labelled samples that one model could be trained on."""
+    """The samples that one model could be trained on."""
 
     assay: str
     protocol: str
     labels: dict[str, int]
     """How many samples have each."""
+    corrected_images: int
     group_fields: tuple[GroupField, ...]
     """The fields that every one of them has."""
+
+    def count(self, labels: Collection[str] = ()) -> int:
+        """How much there is to learn from, with only these labels if any are given."""
+        chosen = (count for name, count in self.labels.items() if name in labels or not labels)
+        return self.corrected_images + sum(chosen)
 
 
 class Model(Stored):
@@ -64,10 +76,10 @@ class Model(Stored):
     training_id: Id
     group_by: GroupField | None
     promoted: bool
-    """Whether it judges the project's new samples of its assay and protocol."""
-    card: Card
+    """Whether it serves the project's new samples of its assay and protocol."""
+    card: AnyCard
     files: dict[RelativeName, Digest]
-    """The folder that `cellwarden classify` reads."""
+    """The folder that `--model` takes."""
     logs: dict[RelativeName, Digest]
     """For TensorBoard."""
     data_sha256: Digest

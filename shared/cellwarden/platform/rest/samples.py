@@ -56,9 +56,11 @@ class Result(Stored):
     arrays_sha256: Digest
     """An `.npz` among the project's files."""
     model_version: int | None
+    """Null if no promoted model had a part in it."""
     verdict: Verdict | None
     no_verdict: str | None
-    """"no model", or why the model gave none. Both are null while it is being asked."""
+    """"no model", or why the model gave none. Both are null while it is being asked, and for an
+    assay whose models do not classify."""
 
 
 class Row(Stored):
@@ -80,6 +82,12 @@ class Measurement(Row):
     options: dict[str, JsonValue]
     results: tuple[Result, ...]
     """Oldest first."""
+
+    def result_with(self, result_id: str | None) -> Result | None:
+        """The result with this id; with None, the latest."""
+        if result_id is None:
+            return self.result
+        return next((result for result in self.results if result.id == result_id), None)
 
 
 class Filter(Body):

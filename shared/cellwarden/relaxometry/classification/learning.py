@@ -10,13 +10,16 @@ from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, Summary
 from cellwarden.errors import InputError
 from cellwarden.learning.classifier_card import View
-from cellwarden.learning.contract import Candidate, Example, Learning, Progress
+from cellwarden.learning.contract import Candidate, Example, Progress
+from cellwarden.learning.from_labels import FromLabels
 from cellwarden.relaxometry.classification import cohorts, paper, views
+from cellwarden.relaxometry.declaration import ASSAY
 from cellwarden.relaxometry.options import Simulation
 from cellwarden.relaxometry.result import Fit
 
 
-class RelaxometryLearning(Learning):
+class RelaxometryLearning(FromLabels):
+    assay = ASSAY
     methods = ("auto", *paper.METHODS)
     cohorts = cohorts.COHORTS
 

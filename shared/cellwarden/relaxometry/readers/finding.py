@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cellwarden.assay import Refusal, Source
+from cellwarden.assay import Refusal, Source, natural_order
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.readers import helios, npz, prospa, spinsolve, tabular
-from cellwarden.relaxometry.readers.folder import listed, natural_order
+from cellwarden.relaxometry.readers.folder import listed
 from cellwarden.relaxometry.readers.formats import CLAIMS, format_of
 from cellwarden.tables import read_head
 

@@ -6,11 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-
-def natural_order(name: str) -> tuple[list[str | int], str]:
-    """A sorting key by which `sample 2` comes before `sample 10`."""
-    pieces = re.split(r"([0-9]+)", name.casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name
+from cellwarden.assay import natural_order
 
 
 def listed(folder: Path) -> list[Path]:

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from cellwarden.arrays import Floats, Numbers
-from cellwarden.assay import Source
+from cellwarden.assay import Source, natural_order
 from cellwarden.errors import InputError
 from cellwarden.relaxometry.measurement import Measurement
 from cellwarden.relaxometry.options import ReadOptions
-from cellwarden.relaxometry.readers.folder import first_bytes, listed, named, natural_order
+from cellwarden.relaxometry.readers.folder import first_bytes, listed, named
 from cellwarden.relaxometry.readers.parameters import Parameters
 from cellwarden.relaxometry.readers.prospa import (
     ACQUISITION,

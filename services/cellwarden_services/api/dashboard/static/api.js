@@ -20,7 +20,7 @@ export async function call(method, url, body, { key = retryKey(), onProgress, si
     // A file that the server or a proxy refuses midway can look like a lost connection too.
     if (wait_s === null || ![0, 502, 503, 504].includes(status)) {
       const cause = response?.detail?.replace(FIELD_PATH, "");
-      throw new Error(sentence(cause ?? `Cellwarden did not answer (status ${status})`));
+      throw Object.assign(new Error(sentence(cause ?? `Cellwarden did not answer (status ${status})`)), { status });
     }
     await new Promise((resolve) => setTimeout(resolve, 1000 * wait_s));
   }

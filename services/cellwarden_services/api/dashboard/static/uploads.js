@@ -7,12 +7,14 @@ import { refresh } from "./live.js";
 
 const AT_ONCE = 3;
 const LISTED = 50;
+const IMAGE = /\.(tiff?|png|jpe?g)$/i;
 const dialog = document.getElementById("upload");
 const part = (selector) => dialog.querySelector(selector);
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 let chosen = [];
 let key;
+let isAssayChosen = false;
 let running = null;
 
 function choose(files) {
@@ -24,6 +26,21 @@ function choose(files) {
   part("[data-chosen]").textContent = files.length ? `${what}, ${size(bytes)}` : "Drop files or a folder here";
   part("[data-report]").replaceChildren();
   part("[data-error]").hidden = true;
+  if (files.length && !isAssayChosen) suggestAssay(files);
+}
+
+/** Images go to an assay that reads images, and anything else to one that does not. */
+function suggestAssay(files) {
+  const bytes = (some) => sum(some.map(({ file }) => file.size));
+  const areImages = bytes(files.filter(({ name }) => IMAGE.test(name))) > bytes(files) / 2;
+  const select = part("[name=assay]");
+  const fitting = [...select.selectedOptions, ...select.options].find(({ dataset }) => "images" in dataset === areImages);
+  if (fitting) select.value = fitting.value;
+  showOptions(select);
+}
+
+function showOptions({ value }) {
+  for (const options of all("[data-for-assay]")) options.disabled = options.dataset.forAssay !== value;
 }
 
 function checkLimits({ mostFiles, mostBytes, mostInAll }) {
@@ -87,6 +104,7 @@ onSubmit("[data-upload]", async (form) => {
   const kept = [assay.value, instrument.value];
   form.reset();
   [assay.value, instrument.value] = kept;
+  isAssayChosen = false;
   part("details").open = false;
   if (refused.length || repeated.length || ignored.length) {
     const sections = [
@@ -127,8 +145,9 @@ if (dialog) {
     choose(chosenFiles(input));
     input.value = "";
   });
-  on("change", "#upload [name=assay]", ({ value }) => {
-    for (const options of all("[data-for-assay]")) options.disabled = options.dataset.forAssay !== value;
+  on("change", "#upload [name=assay]", (select) => {
+    isAssayChosen = true;
+    showOptions(select);
   });
   dialog.addEventListener("close", () => running?.abort());
   addEventListener("beforeunload", (event) => running && event.preventDefault());

@@ -114,6 +114,7 @@ def upgrade() -> None:
         _text("assay"),
         sa.Column("manifest", sa.JSON, nullable=False),
         _text("manifest_sha256"),
+        _text("folded_file"),
         sa.Column("options", sa.JSON, nullable=False),
         sa.Column("deleted", sa.Boolean, nullable=False),
         _text("state"),
@@ -125,7 +126,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("project_id", "retry_key", name="uq_measurement_project_id_retry_key"),
     )
     shown, filtered = ["project_id", "deleted"], ["label", "instrument", "state", "assay"]
-    for columns in ([*shown, "id"], [*shown, "folded_name", "id"]):
+    by_file = (["manifest_sha256", *shown], ["folded_file", *shown])
+    for columns in ([*shown, "id"], [*shown, "folded_name", "id"], *by_file):
         op.create_index(f"ix_measurement_{'_'.join(columns)}", "measurement", columns)
     for column in filtered:
         others = [other for other in [*filtered, "folded_name"] if other != column]
@@ -207,4 +209,28 @@ def upgrade() -> None:
         ),
     )
     op.create_index("ix_result_measurement_id_id", "result", ["measurement_id", "id"])
+    _records(
+        "correction",
+        _text("project_id"),
+        _text("measurement_id"),
+        _text("image"),
+        sa.Column("revision", sa.Integer, nullable=False),
+        _text("result_id"),
+        sa.Column("found", sa.Integer, nullable=False),
+        sa.Column("dots", sa.JSON),
+        sa.Column("count", sa.Integer),
+        _text("actor"),
+        sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_correction_project_id"),
+        sa.ForeignKeyConstraint(
+            ["measurement_id"], ["measurement.id"], name="fk_correction_measurement_id"
+        ),
+        sa.ForeignKeyConstraint(["result_id"], ["result.id"], name="fk_correction_result_id"),
+        sa.UniqueConstraint(
+            "measurement_id",
+            "image",
+            "revision",
+            name="uq_correction_measurement_id_image_revision",
+        ),
+    )
+    op.create_index("ix_correction_project_id", "correction", ["project_id"])
     _make_audit_append_only()

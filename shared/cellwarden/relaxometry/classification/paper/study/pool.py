@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from cellwarden.arrays import Ints
 from cellwarden.errors import InputError
-from cellwarden.learning.classes import check_labels, spelled_alike
 from cellwarden.learning.contract import Example, UnlikeAnyError
 from cellwarden.learning.grouping import group
+from cellwarden.learning.originals import originals
 from cellwarden.relaxometry.classification.paper.maps import cell_centroids
 
 
@@ -27,13 +27,14 @@ class Pool:
     """Why the scores are not independently validated; empty if they are."""
     left_out: Sequence[str]
     """The names of the samples that show no cell peak."""
+    copies: Sequence[str]
+    """A sentence about any samples that repeat others, which are left out too."""
 
     @classmethod
     def of(cls, examples: Sequence[Example], most_classes: int | None) -> Pool:
-        labels = spelled_alike([example.label for example in examples])
-        check_labels(labels)
+        examples, copies = originals(examples)
         usable, left_out = [], []
-        for example, label in zip(examples, labels, strict=True):
+        for example in examples:
             try:
                 cell_centroids(example.analysis)
             except UnlikeAnyError:
@@ -41,7 +42,7 @@ class Pool:
             except InputError as error:
                 raise InputError(f"{example.name}: {error}") from error
             else:
-                usable.append(replace(example, label=label))
+                usable.append(example)
         counts = Counter(sorted(example.label for example in usable)).most_common(most_classes)
         if len(counts) < 2:
             raise InputError("a study needs samples with a cell peak in at least two classes")
@@ -51,7 +52,7 @@ class Pool:
         kept = [example for example in usable if example.label in classes]
         targets = np.array([classes.index(example.label) for example in kept])
         grouping = group(kept)
-        return cls(kept, classes, targets, grouping.groups, grouping.warnings, left_out)
+        return cls(kept, classes, targets, grouping.groups, grouping.warnings, left_out, copies)
 
     @property
     def class_counts(self) -> range:

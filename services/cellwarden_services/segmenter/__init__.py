@@ -1,0 +1,1 @@
+"""The segmenter: finds the cells in images, with onnxruntime and no torch."""
