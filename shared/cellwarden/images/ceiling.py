@@ -20,7 +20,9 @@ def ceiling_of(pixels: Numbers, stated_bits: int | None) -> float | None:
         if kind.bits == 8 or top == kind.max:
             return float(kind.max)
         # A camera's bits may also be the high ones of the sixteen.
-        if any(top in (offset + 2**n - 1, 2**16 - 2 ** (16 - n)) for n in _SENSOR_BITS):
+        full = any(top in (offset + 2**n - 1, 2**16 - 2 ** (16 - n)) for n in _SENSOR_BITS)
+        # One pixel may have such a value by chance.
+        if full and np.count_nonzero(pixels == top) > 1:
             return float(top)
     if _piles_up(pixels, low, top):
         return float(top)

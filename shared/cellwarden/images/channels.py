@@ -11,18 +11,22 @@ from cellwarden.arrays import Numbers
 from cellwarden.errors import InputError
 from cellwarden.images import lighting, projection
 from cellwarden.images.formats import decoding
-from cellwarden.images.stack import Stack
+from cellwarden.images.lettering import erased
+from cellwarden.images.stack import Jpeg, Stack
 
 _COLOURS = ("red", "green", "blue")
 _GREEN, _GREY = 1, 3
 _COLOUR_NAMES = (*_COLOURS, "grey")
+_BAND_ROWS = 256
+Chosen = tuple[Numbers, tuple[str, ...]]
+"""Rows × columns as they are stored, and a note on each choice that was made."""
 
 
-def cell_plane(stack: Stack, wanted: str | None, frame: int) -> tuple[Numbers, tuple[str, ...]]:
-    """Rows × columns as they are stored, and a note on each choice that was made."""
+def cell_plane(stack: Stack, wanted: str | None, frame: int) -> Chosen:
     count = projection.length(stack, "C")
-    if stack.luma and stack.axes == "YXS":
-        return _from_jpeg(stack, wanted)
+    if stack.jpeg and stack.axes == "YXS":
+        with decoding():
+            return _from_jpeg(stack, stack.jpeg, wanted)
     if count == 1:
         return _one_colour(stack, projection.plane(stack, 0, frame), wanted)
     stack = replace(stack, page=lru_cache(maxsize=1)(stack.page))
@@ -36,7 +40,7 @@ def cell_plane(stack: Stack, wanted: str | None, frame: int) -> tuple[Numbers, t
 
 def _one_channel(
     channel: Callable[[int], Numbers], names: Sequence[str], wanted: str | None
-) -> tuple[Numbers, tuple[str, ...]]:
+) -> Chosen:
     if wanted:
         return channel(_index(wanted, names)), ()
     lit: list[int] = []
@@ -52,49 +56,64 @@ def _one_channel(
             + _choices(names, lit)
         )
     return kept, tuple(
-        f"Channel {index + 1} was used: no other differs from it and is lit." for index in lit
+        f"Channel {index + 1} was used: the others are blank or the same." for index in lit
     )
 
 
-def _one_colour(
-    stack: Stack, pixels: Numbers, wanted: str | None
-) -> tuple[Numbers, tuple[str, ...]]:
+def _one_colour(stack: Stack, pixels: Numbers, wanted: str | None) -> Chosen:
     if pixels.ndim == 2:
         return pixels, ()
     if stack.alpha or (stack.palette is not None and pixels.shape[2] == 4):
-        pixels = over_black(pixels)
+        pixels = _over_black(pixels)
     if pixels.shape[2] == 1:
         return pixels[..., 0], ()
     if pixels.shape[2] != 3:
-        names = (*_COLOURS, *[""] * pixels.shape[2])[: pixels.shape[2]]
+        names = (*_COLOURS, "alpha") if pixels.shape[2] == 4 else ("",) * pixels.shape[2]
         return _one_channel(lambda index: pixels[..., index], names, wanted)
-    if wanted:
-        colour, notes = _index(wanted, _COLOUR_NAMES), ()
-    else:
-        colour, notes = _colour(lighting.colouring(lighting.block_means(pixels)))
-    return _grey(pixels) if colour == _GREY else pixels[..., colour], notes
+    found = lighting.colouring(lighting.block_means(pixels))
+    return _in_colour(found, wanted, lambda c: _grey(pixels) if c == _GREY else pixels[..., c])
 
 
-def _from_jpeg(stack: Stack, wanted: str | None) -> tuple[Numbers, tuple[str, ...]]:
+def _from_jpeg(stack: Stack, jpeg: Jpeg, wanted: str | None) -> Chosen:
     """A JPEG keeps brightness in full detail, and colour coarsely.
 
     So where all the light is green, brightness gives the truer green, in a third of the memory.
     """
-    assert stack.luma
-    assert stack.thumbnail
-    with decoding():
-        found = lighting.colouring(stack.thumbnail(lighting.block_side(stack.shape)))
-    colour, notes = (_index(wanted, _COLOUR_NAMES), ()) if wanted else _colour(found)
-    with decoding():
+    found = lighting.colouring(jpeg.thumbnail(lighting.block_side(stack.shape)))
+
+    def plane(colour: int) -> Numbers:
         if colour == _GREY:
-            return stack.luma(), notes
+            return jpeg.luma()
         if colour == found.strongest == _GREEN and found.pure:
-            luma = stack.luma()
-            return cv2.convertScaleAbs(luma, luma, 1 / float(lighting.LUMA[_GREEN])), notes
-        return stack.page(())[..., colour], notes
+            luma = jpeg.luma()
+            return cv2.convertScaleAbs(luma, luma, 1 / float(lighting.LUMA[_GREEN]))
+        return stack.page(())[..., colour]
+
+    return _in_colour(found, wanted, plane)
 
 
-def over_black(pixels: Numbers) -> Numbers:
+def _in_colour(
+    found: lighting.Colouring, wanted: str | None, plane: Callable[[int], Numbers]
+) -> Chosen:
+    notes: tuple[str, ...] = ()
+    if wanted:
+        colour = _index(wanted, _COLOUR_NAMES)
+    elif found.kind == "several stains":
+        raise InputError(
+            "several colours hold a signal; choose the cells' with --channel red, green or blue, "
+            "or grey for all together"
+        )
+    elif found.kind == "grey":
+        colour = _GREY
+    else:
+        colour, notes = found.strongest, (f"The {_COLOURS[found.strongest]} channel was used.",)
+    if found.lettering is None:
+        return plane(colour), notes
+    erasure = "A white scale bar or caption was left out."
+    return erased(plane(colour), found.lettering), (*notes, erasure)
+
+
+def _over_black(pixels: Numbers) -> Numbers:
     """Colours without their alpha, and black where they are transparent.
 
     Programs also save a fourth stain as alpha. That is never mostly opaque, and is kept.
@@ -109,27 +128,15 @@ def over_black(pixels: Numbers) -> Numbers:
     return shown
 
 
-def _colour(found: lighting.Colouring) -> tuple[int, tuple[str, ...]]:
-    if found.kind == "several stains":
-        lit = ", ".join(_COLOURS[colour] for colour in found.lit)
-        raise InputError(
-            f"several colours hold a signal; choose the cells' with --channel {lit}, "
-            "or grey for all together"
-        )
-    if found.kind == "grey":
-        return _GREY, ()
-    return found.strongest, (f"The {_COLOURS[found.strongest]} channel was used.",)
-
-
 def _grey(pixels: Numbers) -> Numbers:
     grey = np.empty(pixels.shape[:2], pixels.dtype)
-    for top in range(0, len(pixels), 256):
-        band = pixels[top : top + 256]
+    for top in range(0, len(pixels), _BAND_ROWS):
+        band = pixels[top : top + _BAND_ROWS]
         # As a correction to green, so that equal colours give exactly their own value.
         green = band[..., 1].astype(np.result_type(band.dtype, np.float32))
         with np.errstate(invalid="ignore"):
             mixed = green + sum(lighting.LUMA[c] * (band[..., c] - green) for c in (0, 2))
-        grey[top : top + 256] = mixed if pixels.dtype.kind == "f" else np.rint(mixed)
+        grey[top : top + _BAND_ROWS] = mixed if pixels.dtype.kind == "f" else np.rint(mixed)
     return grey
 
 

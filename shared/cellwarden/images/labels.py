@@ -11,8 +11,10 @@ from cellwarden.errors import InputError
 from cellwarden.images import projection
 from cellwarden.images.formats import opened
 from cellwarden.images.orientation import upright
+from cellwarden.images.patches import patches, pieces
 
 _SOFT_LEVELS = 16
+_MOST_CLASSES = 4
 _VIVID = 100
 """The least difference between a painted dot's colours, out of 255."""
 
@@ -20,18 +22,29 @@ _VIVID = 100
 def read_labels(path: Path | str) -> Numbers:
     """An upright 32-bit image with 0 for the background and another value for each cell."""
     values, lossy = _drawing(Path(path))
-    if values.ndim == 3 and not lossy:
-        return _by_colour(values)
     if lossy or _has_soft_edges(values):
         values = _thresholded(values)
-    if values.dtype.kind == "f" and not _is_two_valued(values) and (values % 1).any():
-        raise InputError("the mask holds fractions; save whole-number labels, or threshold it")
+    if values.ndim == 3:
+        # Each patch is a cell, since programs run out of colours and repeat them.
+        return patches(_on_zero(_colour_codes(values)))
     if _is_two_valued(values):
-        return _pieces(_foreground(values), 4)
-    _require_flat(values)
-    if values.max() >= 2**31:
-        values = np.searchsorted(np.union1d(values, values.dtype.type(0)), values)
-    return np.maximum(values, 0).astype(np.int32)
+        return pieces(_foreground(values), 4)
+    if values.dtype.kind == "f" and (values % 1).any():
+        raise InputError("the mask holds fractions; save whole-number labels, or threshold it")
+    values = np.maximum(values, 0)
+    if values.max() >= 2**31 - 1:
+        values = np.searchsorted(np.union1d(values, np.zeros(1, values.dtype)), values)
+    labels = _on_zero(values.astype(np.int32))
+    apart, used = patches(labels), len(np.unique(labels[labels > 0]))
+    # A cell may show in two parts behind another; many more parts mean that values are reused.
+    if apart.max() <= 2 * used + 1:
+        return labels
+    if used <= _MOST_CLASSES:
+        raise InputError(
+            f"the mask has {apart.max()} patches but only {used} values, which may be classes; "
+            "give each cell its own value, or save the cells white on black"
+        )
+    return apart
 
 
 def read_dots(path: Path | str) -> tuple[Numbers, tuple[int, ...]]:
@@ -73,22 +86,28 @@ def _drawing(path: Path) -> tuple[Numbers, bool]:
     return np.ascontiguousarray(upright(values, stack.orientation)), stack.lossy
 
 
-def _by_colour(colours: Numbers) -> Numbers:
-    """Each patch of one colour is a cell, since programs run out of colours and repeat them."""
-    codes = np.zeros(colours.shape[:2], np.int64)
-    for colour in np.moveaxis(colours, 2, 0):
-        levels, ranks = np.unique(colour, return_inverse=True)
-        codes = codes * len(levels) + ranks
-    kinds, areas = np.unique(codes, return_counts=True)
-    black = ~colours.any(axis=2)
-    painted = ~black if black.mean() > 0.05 else codes != kinds[areas.argmax()]
-    _require_flat((codes + 1) * painted)
-    # Pixels lie at the even places of a finer grid, and are joined where their colours are equal.
-    grid = np.zeros([2 * side - 1 for side in codes.shape], bool)
-    grid[::2, ::2] = painted
-    grid[1::2, ::2] = painted[1:] & (codes[1:] == codes[:-1])
-    grid[::2, 1::2] = painted[:, 1:] & (codes[:, 1:] == codes[:, :-1])
-    return _pieces(grid, 4)[::2, ::2].copy()
+def _colour_codes(colours: Numbers) -> Numbers:
+    """A number for each colour, and 0 for black."""
+    if colours.dtype.kind == "f" or colours.itemsize > 2:
+        colours = colours / max(colours.max(), 1) * 255
+    codes: Numbers = colours[..., :3].astype(np.uint16) @ np.array([1, 2**16, 2**32])
+    return codes
+
+
+def _on_zero(values: Numbers) -> Numbers:
+    """Labels with 0 for the background, which a palette or a white page may have given another."""
+    kinds, lengths = np.unique(_rim(values), return_counts=True)
+    around = values == kinds[lengths.argmax()]
+    if 2 * lengths.max() > lengths.sum() and around.sum() > (values == 0).sum():
+        values = (values + 1) * ~around
+    # Inside a cell neighbours are equal; in a photograph they differ.
+    both = (values[:, 1:] > 0) & (values[:, :-1] > 0)
+    if 4 * np.count_nonzero(both & (values[:, 1:] != values[:, :-1])) > np.count_nonzero(both):
+        raise InputError(
+            "the mask looks like a photograph; give each cell one value or colour, on a plain "
+            "background"
+        )
+    return values
 
 
 def _is_two_valued(values: Numbers) -> bool:
@@ -97,7 +116,7 @@ def _is_two_valued(values: Numbers) -> bool:
 
 def _has_soft_edges(values: Numbers) -> bool:
     """Whether it is black and white but for the greys that brushes and resizing leave."""
-    if values.dtype != np.uint8:
+    if values.dtype != np.uint8 or values.ndim == 3:
         return False
     areas = np.bincount(values.ravel(), minlength=256)
     greys = areas[1:-1]
@@ -117,21 +136,10 @@ def _thresholded(values: Numbers) -> Numbers:
 def _foreground(two_valued: Numbers) -> Numbers:
     """The higher value, unless it is what surrounds the other, as in black cells on white."""
     high: Numbers = two_valued > two_valued.min()
-    rim = np.concatenate([high[0], high[-1], high[:, 0], high[:, -1]])
-    if rim.mean() > 0.5 and _pieces(high, 8).max() <= _pieces(~high, 4).max():
+    if _rim(high).mean() > 0.5 and pieces(high, 8).max() <= pieces(~high, 4).max():
         return ~high
     return high
 
 
-def _pieces(inside: Numbers, connectivity: int) -> Numbers:
-    return cv2.connectedComponents(inside.astype(np.uint8), connectivity=connectivity)[1]
-
-
-def _require_flat(values: Numbers) -> None:
-    """Inside a cell, neighbouring pixels have the same label; in a photograph they differ."""
-    both = (values[:, 1:] > 0) & (values[:, :-1] > 0)
-    if 2 * np.count_nonzero(both & (values[:, 1:] != values[:, :-1])) > np.count_nonzero(both):
-        raise InputError(
-            "the mask looks like a photograph; give each cell one value or colour, on a plain "
-            "background"
-        )
+def _rim(values: Numbers) -> Numbers:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])

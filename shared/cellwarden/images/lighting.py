@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cellwarden.arrays import Numbers
+from cellwarden.images.lettering import find_lettering
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SIGMAS = 7
@@ -22,8 +23,9 @@ class Colouring:
     kind: Literal["grey", "one stain", "several stains"]
     strongest: int = 1
     pure: bool = False
-    """Whether the other two colours are black, but for white lettering and JPEG's errors."""
-    lit: tuple[int, ...] = ()
+    """Whether the other two colours are black, but for JPEG's errors."""
+    lettering: Numbers | None = None
+    """Which blocks hold a white scale bar or caption."""
 
 
 def block_side(shape: tuple[int, ...]) -> int:
@@ -65,41 +67,44 @@ def colouring(blocks: Numbers) -> Colouring:
     colours = blocks.reshape(-1, 3).astype(np.float32)
     sample = colours[:: len(colours) // 2**16 + 1]
     background = np.quantile(sample, 0.25, axis=0).astype(np.float32)
-    middle, top = np.median(sample, axis=0), float(colours.max())
-    if middle.min() > 0.2 * top and _is_transmitted(sample):
+    top = float(colours.max())
+    if _is_transmitted(sample, top):
         return Colouring("grey")
-    light = np.maximum(colours - background, 0)
-    white = np.minimum(np.minimum(light[:, 0], light[:, 1]), light[:, 2])
-    tints = light - white[:, None]
+    tints = np.maximum(colours - background, 0, out=colours)
+    white = np.minimum(np.minimum(tints[:, 0], tints[:, 1]), tints[:, 2])
+    tints -= white[:, None]
     strength = np.maximum(np.maximum(tints[:, 0], tints[:, 1]), tints[:, 2])
     floor = max(_SIGMAS * _colour_noise(blocks), 0.12 * float(strength.max()), 0.01 * top)
-    coloured = (strength > floor) & (strength > 0.5 * white)
-    if not coloured.any():
-        tinted = middle.max() > 2 * middle.min()
-        return Colouring("one stain", int(middle.argmax())) if tinted else Colouring("grey")
-    tints = tints[coloured]
-    hues = tints / np.linalg.norm(tints, axis=1, keepdims=True)
-    hue = np.median(hues, axis=0)
-    off = hues @ hue <= np.sqrt(1 - _OFF_HUE**2) * np.linalg.norm(hue)
-    if off.mean() > _SECOND_STAIN_SHARE:
-        if (white > floor).sum() > 5 * coloured.sum():
-            return Colouring("grey")
-        return Colouring("several stains", lit=tuple(np.flatnonzero(tints.max(axis=0) > floor)))
+    tinted = strength > floor
+    coloured = tinted & (strength > 0.8 * white)
+    if 4 * coloured.sum() > tinted.sum():
+        hues = tints[coloured] / np.linalg.norm(tints[coloured], axis=1, keepdims=True)
+        hue, typical = np.median(hues, axis=0), np.median(blocks.reshape(-1, 3)[coloured], axis=0)
+        off = hues @ hue <= np.sqrt(1 - _OFF_HUE**2) * np.linalg.norm(hue)
+        if off.mean() > _SECOND_STAIN_SHARE:
+            annotated = (white > floor).sum() > 5 * coloured.sum()
+            return Colouring("grey" if annotated else "several stains")
+    elif not tinted.any() and background.max() > 2 * background.min() + 1:
+        hue = typical = background  # No cells, but the stain's glow.
+    else:
+        return Colouring("grey")
     # Green wins a tie, as in cyan and yellow: it has the most detail in JPEGs and cameras.
     strongest = int((hue * (1, 1.1, 0.95)).argmax())
-    own = colours[coloured]
-    leak = np.median(np.delete(own, strongest, axis=1).max(axis=1) / own[:, strongest])
-    return Colouring("one stain", strongest, pure=bool(leak < 0.1))
+    pure = np.delete(typical, strongest).max() < 0.1 * typical[strongest]
+    lettering = find_lettering(*(each.reshape(blocks.shape[:2]) for each in (white, strength)))
+    return Colouring("one stain", strongest, bool(pure), lettering)
 
 
-def _is_transmitted(sample: Numbers) -> bool:
-    """Whether objects are darker than the background, rather than brighter."""
+def _is_transmitted(sample: Numbers, top: float) -> bool:
+    """Whether the background is pale and bright, or pale with darker objects on it."""
     low, middle, high = np.quantile(sample @ LUMA, (0.002, 0.5, 0.998))
-    return bool(middle - low > 0.5 * (high - middle))
+    pale = np.median(sample, axis=0).min() / (top or 1)
+    return bool(pale > 0.5 or (pale > 0.2 and middle - low > 0.5 * (high - middle)))
 
 
 def _colour_noise(blocks: Numbers) -> float:
     """The deviation that noise gives to the difference of two colours."""
     rows = blocks[:: len(blocks) // _SAMPLED_ROWS + 1].reshape(-1, 3).astype(np.float32)
     steps = np.abs(np.diff(rows - np.roll(rows, 1, axis=1), axis=0))
+    # A low quantile passes over the cells' edges; for white noise it is 0.545 σ.
     return float(np.quantile(steps, 0.3, axis=0).max()) / 0.545 if steps.size else 0

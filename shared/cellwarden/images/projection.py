@@ -59,7 +59,7 @@ def plane(stack: Stack, channel: int = 0, frame: int = 0) -> Numbers:
         part = page[tuple(chosen.get(axis, slice(None)) for axis in inner)]
         part = part.transpose([left.index(axis) for axis in "ZYXS" if axis in left])
         if stack.palette is not None:
-            part = stack.palette.take(part, axis=0, mode="clip")
+            part = stack.palette[part.view(np.uint8) if part.dtype == bool else part]
         part = brightest.reduce(part) if "Z" in left else part
         result = part if result is None else brightest(result, part)
     assert result is not None
@@ -79,15 +79,16 @@ def _in_memory(stack: Stack) -> Stack:
 def _relabelled(stack: Stack, given: str) -> Stack:
     """Y and X may be left out, and so may the colours of an RGB image."""
     letters = given.strip().upper()
+    if stack.axes == "YXS" and letters.endswith("YX"):
+        return stack  # A plain colour image, in a folder of stacks.
     for kept in ("", "S", "YXS", "YX"):
         places = [index for index, axis in enumerate(stack.axes) if axis not in kept]
         named = dict(zip(places, letters, strict=False))
         axes = "".join(named.get(index, axis) for index, axis in enumerate(stack.axes))
         well_formed = len(set(axes)) == len(axes) and {"Y", "X"} <= set(axes) <= set("ZCTYXS")
-        if len(places) == len(letters) and well_formed:
+        colours_as_columns = stack.axes.endswith("S") and axes[-1] in "YX"
+        if len(places) == len(letters) and well_formed and not colours_as_columns:
             return replace(stack, axes=axes, alpha=stack.alpha and "S" in axes)
-    if stack.axes in ("YXS", "SYX") and letters.endswith("YX"):
-        return stack
     raise InputError(
         f"--axes {given} does not fit the file's {_size(stack)}; give one letter for each of "
         f"those, from Z (depth), C (channels), T (time), Y and X, such as {_example(stack)}"

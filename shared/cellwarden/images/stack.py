@@ -18,6 +18,15 @@ CUT_SHORT = "the file is truncated: it ends before the image does, so copy or ex
 
 
 @dataclass(frozen=True)
+class Jpeg:
+    """What a colour JPEG gives more cheaply than all its colours."""
+
+    luma: Callable[[], Numbers]
+    thumbnail: Callable[[int], Numbers]
+    """RGB at 1/2, 1/4 or 1/8 of the size."""
+
+
+@dataclass(frozen=True)
 class Stack:
     axes: str
     """Y rows, X columns, S colours, C channels, Z depth, T time, and Q where the file is silent."""
@@ -38,10 +47,7 @@ class Stack:
     orientation: int = 1
     simulated: bool = False
     lossy: bool = False
-    luma: Callable[[], Numbers] | None = None
-    """A colour JPEG's brightness plane, which decodes without the colours."""
-    thumbnail: Callable[[int], Numbers] | None = None
-    """A colour JPEG at 1/2, 1/4 or 1/8 of its size."""
+    jpeg: Jpeg | None = None
 
 
 def require_small(height: int, width: int, page_bytes: int, pages: int = 1) -> None:

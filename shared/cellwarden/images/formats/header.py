@@ -11,6 +11,9 @@ from cellwarden.images.stack import MAX_PAGE_BYTES, SIMULATOR, require_small
 
 _INCH = 2
 
+# Pillow warns of anything as large as a chip; `described` has a limit of its own.
+Image.MAX_IMAGE_PIXELS = None
+
 
 def described(header: Image.Image, bytes_per_pixel: int) -> dict[str, Any]:
     """The fields of a `Stack` that the header gives, unless the image is too large."""

@@ -10,7 +10,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from cellwarden.arrays import Numbers
 from cellwarden.errors import InputError
 from cellwarden.images.formats.header import content, described
-from cellwarden.images.stack import CUT_SHORT, Stack
+from cellwarden.images.stack import CUT_SHORT, Jpeg, Stack
 
 _END_OF_IMAGE = b"\xff\xd9"
 
@@ -40,6 +40,5 @@ def open_jpeg(file: BinaryIO) -> Stack:
 
     if header.mode == "L":
         return Stack("YX", shape, lambda _: luma(), lossy=True, **facts)
-    if header.mode == "RGB":
-        facts |= {"luma": luma, "thumbnail": thumbnail}
-    return Stack("YXS", (*shape, 3), colours, lossy=True, **facts)
+    jpeg = Jpeg(luma, thumbnail) if header.mode == "RGB" else None
+    return Stack("YXS", (*shape, 3), colours, lossy=True, jpeg=jpeg, **facts)

@@ -33,7 +33,7 @@ def open_png(file: BinaryIO) -> Stack:
     shape = header.height, header.width
     if header.mode == "P":
         header.apply_transparency()
-        colours = np.array(header.getpalette("RGBA"), np.uint8).reshape(-1, 4)
+        colours = np.resize(np.array(header.getpalette("RGBA"), np.uint8), (256, 4))
         return Stack("YX", shape, lambda _: np.asarray(header), palette=colours, **facts)
 
     def decode(_: tuple[int, ...]) -> Numbers:

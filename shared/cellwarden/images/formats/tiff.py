@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
-from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
+from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPageSeries
 
 from cellwarden.arrays import Numbers
 from cellwarden.errors import InputError
 from cellwarden.images.formats import tiff_tags
-from cellwarden.images.stack import CUT_SHORT, MAX_PAGES, Stack, require_small
+from cellwarden.images.stack import CUT_SHORT, Stack, require_small
 
 _LIGHT = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB, PHOTOMETRIC.PALETTE)
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+_DESCRIPTION = 270
 
 # tifffile logs damage and reads on; `_require_whole` refuses it.
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
@@ -61,18 +62,23 @@ def _require_whole(tiff: TiffFile) -> None:
     handle, layout = tiff.filehandle, tiff.tiff
     if not tiff.pages:
         raise InputError(CUT_SHORT)
-    _require_small(tiff.pages.first, min(len(tiff.pages), MAX_PAGES + 1), pixels_too=False)
+    require_small(tiff.pages.first.imagelength, tiff.pages.first.imagewidth, 0, len(tiff.pages))
     handle.seek(tiff.pages.next_page_offset or 0)
     link = handle.read(layout.offsetsize)
     if len(link) < layout.offsetsize or struct.unpack(layout.offsetformat, link)[0] >= handle.size:
         raise InputError(CUT_SHORT)
+    # tifffile drops a tag whose value is cut off, and OME's header usually ends the file.
+    handle.seek(tiff.pages.first.offset)
+    [count] = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+    if count > len(tiff.pages.first.tags):
+        entries = handle.read(count * layout.tagsize)
+        for code, _, length, place in struct.iter_unpack(layout.tagheaderformat, entries):
+            end = struct.unpack(layout.offsetformat, place)[0] + length
+            if code == _DESCRIPTION and length > layout.offsetsize and end > handle.size:
+                raise InputError(CUT_SHORT)
     promised = (tiff.imagej_metadata or {}).get("images", 1)
     if promised > max(len(tiff.pages), math.prod(tiff.series[0].shape) // tiff.pages.first.size):
         raise InputError(CUT_SHORT)
-
-
-def _require_small(key: TiffPage, pages: int, *, pixels_too: bool = True) -> None:
-    require_small(key.imagelength, key.imagewidth, key.nbytes if pixels_too else 0, pages)
 
 
 def _main_images(tiff: TiffFile) -> Sequence[TiffPageSeries]:
@@ -88,14 +94,16 @@ def _main_images(tiff: TiffFile) -> Sequence[TiffPageSeries]:
             f"the file holds {len(images)} images of different sizes or kinds; save each by itself"
         )
     key = images[0].keyframe
-    _require_small(key, len(images) * math.prod(images[0].shape) // key.size)
+    pages = len(images) * math.prod(images[0].shape) // key.size
+    require_small(key.imagelength, key.imagewidth, key.nbytes, pages)
+    pieces = 1 if key.is_contiguous else math.prod(key.chunked)
     for page in (page for series in images for page in series):
         if page is None:
             raise InputError(
                 "some planes of the stack are missing or in other files; export it as one file"
             )
         ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
-        if max(ends) > tiff.filehandle.size:
+        if max(ends) > tiff.filehandle.size or len(page.dataoffsets) < pieces:
             raise InputError(CUT_SHORT)
     return images
 
