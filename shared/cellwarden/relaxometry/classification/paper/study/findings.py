@@ -48,6 +48,8 @@ class Findings:
         if planned := len(self.plan.settings) * self.options.repeats:
             facts["networks trained"] = f"{sum(map(len, self.runs.values()))} of {planned}"
             facts["epochs"] = str(self.options.epochs)
+        if pool.copies:
+            facts["copies"] = "left out"
         if pool.left_out:
             facts["left out, with no cell peak"] = str(len(pool.left_out))
         scores = [(SVM, f"{count} classes", found) for count, found in self.svm.items()]
