@@ -78,6 +78,18 @@ class Client:
         }
         return self._call(rest.Measurement, "POST", "/measurements", json=submission)
 
+    def deliver(
+        self, submission: rest.Submission, files: Sequence[Path], retry_key: str
+    ) -> rest.Measurement:
+        """Like `submit`, for a sender that keeps its request and key across restarts."""
+        try:
+            for file in files:
+                self._upload(file)
+        except OSError as error:
+            raise InputError(f"it cannot be read ({error.strerror})") from error
+        body = submission.model_dump(mode="json")
+        return self._call(rest.Measurement, "POST", "/measurements", retry_key, json=body)
+
     def measurement(self, measurement_id: str, wait_s: float = 0) -> rest.Measurement:
         path = f"/measurements/{measurement_id}"
         return self._call(rest.Measurement, "GET", path, params={"wait_s": wait_s})
@@ -150,7 +162,7 @@ class Client:
         return self._call(rest.RolledBack, "POST", f"/models/{version}/rollback").promoted
 
     def download_model(self, version: int, folder: Path) -> None:
-        """Write the folder that `cellwarden classify` reads, with any TensorBoard logs."""
+        """Write the folder that `--model` takes, with any TensorBoard logs."""
         Model.check_destination(folder)
         model = self.model(version)
         Model.read(lambda name: self.file(model.files[name])).save(folder)
@@ -183,9 +195,11 @@ class Client:
                 self._uploaded.add(digest)
         return digest, size
 
-    def _call(self, answer: type[A], method: str, path: str, **arguments: Any) -> A:
+    def _call(
+        self, answer: type[A], method: str, path: str, retry_key: str = "", **arguments: Any
+    ) -> A:
         # Every try carries the same key, so one whose answer was lost does not act twice.
-        key = {"Idempotency-Key": uuid.uuid4().hex}
+        key = {"Idempotency-Key": retry_key or uuid.uuid4().hex}
         body = self._api.request(method, self._base + path, headers=key, **arguments)
         return answer.model_validate_json(body)
 

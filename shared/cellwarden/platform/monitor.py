@@ -11,7 +11,7 @@ from prometheus_client import make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from cellwarden.platform.errors import OutageError, SetupError
-from cellwarden.platform.settings import Settings
+from cellwarden.platform.settings import Monitored
 
 Checks = Mapping[str, Callable[[], None]]
 """For each thing that a service depends on, a function that raises `OutageError` without it."""
@@ -35,7 +35,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextmanager
-def monitoring(settings: Settings, checks: Checks) -> Iterator[None]:
+def monitoring(settings: Monitored, checks: Checks) -> Iterator[None]:
     """Serve the monitor port while inside."""
     metrics = make_wsgi_app()
 

@@ -27,8 +27,17 @@ class Environment(BaseSettings):
             raise SetupError(f"A list must be written as JSON: {error}.") from None
 
 
-class Settings(Environment):
+class Monitored(Environment):
     """What every service needs."""
+
+    host: str = "127.0.0.1"
+    monitor_port: int = Field(default=9420, ge=0, le=65535)
+    """Serves `/metrics` and `/health`."""
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+
+class Settings(Monitored):
+    """What a service inside the facility needs."""
 
     broker_url: SecretStr
     blob_url: HttpUrl
@@ -37,8 +46,4 @@ class Settings(Environment):
     blob_region: str = "us-east-1"
     namespace: str = Field(default="cellwarden", pattern=r"^[a-z0-9][a-z0-9-]{1,61}[a-z0-9]$")
     """Names the bucket, the exchange and the queues, so that facilities can share servers."""
-    host: str = "127.0.0.1"
-    monitor_port: int = Field(default=9420, ge=0, le=65535)
-    """Serves `/metrics` and `/health`."""
     retry_delays_s: tuple[PositiveFloat, ...] = Field(default=(1, 5, 30), min_length=1)
-    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
