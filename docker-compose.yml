@@ -47,6 +47,12 @@ services:
     environment: *settings
     depends_on: [minio, rabbitmq]
 
+  segmenter:
+    <<: *service
+    command: [serve, segmenter]
+    environment: *settings
+    depends_on: [minio, rabbitmq]
+
   trainer:
     <<: *service
     build:
@@ -62,6 +68,21 @@ services:
     command: [serve, inference]
     environment: *settings
     depends_on: [minio, rabbitmq]
+
+  # Needs a token from the running facility, so it starts only when it is named.
+  chip-scanner:
+    <<: *service
+    profiles: [chip-scanner]
+    command: [serve, chip-scanner]
+    env_file:
+      - { path: chip-scanner.env, required: false }
+    environment:
+      CELLWARDEN_URL: http://api:8420
+      CELLWARDEN_WATCH_FOLDER: /watched
+      CELLWARDEN_STATE_FOLDER: /var/lib/cellwarden
+    volumes:
+      - ${CHIP_SCANNER_FOLDER:-./scans}:/watched:ro
+      - chip-scanner:/var/lib/cellwarden
 
   rabbitmq:
     <<: *container
@@ -115,6 +136,7 @@ services:
       test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
 
 volumes:
+  chip-scanner:
   rabbitmq:
   minio:
   postgres:

@@ -13,11 +13,15 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     && /opt/cellwarden/bin/pip install -c constraints.txt ".[$EXTRAS]"
 
 FROM python:3.11-slim
-RUN useradd --uid 10001 --no-create-home --home-dir /tmp cellwarden
+# A gateway's new volume takes its owner from this folder.
+RUN useradd --uid 10001 --no-create-home --home-dir /tmp cellwarden \
+    && install -d -o 10001 -m 700 /var/lib/cellwarden
 COPY --from=build /opt/cellwarden /opt/cellwarden
 ENV PATH=/opt/cellwarden/bin:$PATH \
     CELLWARDEN_HOST=0.0.0.0
 USER 10001
+# These load system libraries, and one that is missing must fail the build rather than a job.
+RUN python -c "import cv2, imagecodecs, onnxruntime"
 # The API, and each service's /metrics and /health.
 EXPOSE 8420 9420
 HEALTHCHECK --interval=10s --timeout=10s --start-period=60s \

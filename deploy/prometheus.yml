@@ -8,10 +8,14 @@ scrape_configs:
     dns_sd_configs: [{ names: [api], type: A, port: 9420 }]
   - job_name: fitter
     dns_sd_configs: [{ names: [fitter], type: A, port: 9420 }]
+  - job_name: segmenter
+    dns_sd_configs: [{ names: [segmenter], type: A, port: 9420 }]
   - job_name: trainer
     dns_sd_configs: [{ names: [trainer], type: A, port: 9420 }]
   - job_name: inference
     dns_sd_configs: [{ names: [inference], type: A, port: 9420 }]
+  - job_name: chip-scanner
+    dns_sd_configs: [{ names: [chip-scanner], type: A, port: 9420 }]
   - job_name: rabbitmq
     metrics_path: /metrics/per-object
     static_configs: [{ targets: ["rabbitmq:15692"] }]

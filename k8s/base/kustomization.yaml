@@ -6,6 +6,7 @@ namespace: cellwarden
 resources:
   - api.yaml
   - fitter.yaml
+  - segmenter.yaml
   - trainer.yaml
   - inference.yaml
   - keda.yaml

@@ -12,9 +12,12 @@ from cellwarden.platform.settings import Settings
 from cellwarden.platform.topology import Inbox
 from cellwarden_services.api.settings import ApiSettings
 from cellwarden_services.cli.local.install import install
+from cellwarden_services.gateways import GATEWAYS
+from cellwarden_services.gateways.settings import GatewaySettings
 
 ROOT = Path(__file__).resolve().parents[2]
-SERVICES = {"api": ApiSettings, "fitter": Settings, "trainer": Settings, "inference": Settings}
+WORKERS = ("fitter", "segmenter", "trainer", "inference")
+SERVICES = {"api": ApiSettings} | dict.fromkeys(WORKERS, Settings)
 
 
 def run(program, *arguments):
@@ -31,7 +34,7 @@ def generate_secrets(file):
 
 def load(service, variables, monkeypatch):
     """The settings that a service would read, none of which may be unknown to it."""
-    kind = SERVICES[service]
+    kind = GatewaySettings if service in GATEWAYS else SERVICES[service]
     for name, value in variables.items():
         if name.startswith("CELLWARDEN_"):
             assert name.removeprefix("CELLWARDEN_").lower() in kind.model_fields
@@ -46,14 +49,19 @@ def secrets(tmp_path):
 
 @pytest.fixture
 def compose(secrets, tmp_path):
-    config = run("docker-compose", "--env-file", tmp_path / ".env", "config", "--format", "json")
+    options = ["--env-file", tmp_path / ".env", "--profile", "*"]
+    config = run("docker-compose", *options, "config", "--format", "json")
     assert (config.returncode, config.stderr) == (0, "")
     return json.loads(config.stdout)["services"]
 
 
 @pytest.fixture(scope="module")
 def manifests():
-    build = run("kustomize", "build", "k8s/base")
+    return kustomize("base")
+
+
+def kustomize(folder):
+    build = run("kustomize", "build", f"k8s/{folder}")
     assert (build.returncode, build.stderr) == (0, "")
     return {(m["kind"], m["metadata"]["name"]): m["spec"] for m in yaml.safe_load_all(build.stdout)}
 
@@ -93,10 +101,10 @@ def test_compose_gives_each_service_the_settings_it_needs(compose, service, monk
     assert settings.blob_secret_key.get_secret_value() == key
 
 
-def test_compose_publishes_only_on_loopback_and_lets_fitters_scale(compose):
+def test_compose_publishes_only_on_loopback_and_lets_workers_scale(compose):
     ports = [port for service in compose.values() for port in service.get("ports", [])]
     assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
-    assert not {"ports", "container_name"} & compose["fitter"].keys()
+    assert not any({"ports", "container_name"} & compose[worker].keys() for worker in WORKERS)
 
 
 def test_only_the_trainers_image_has_the_training_packages(compose):
@@ -106,11 +114,12 @@ def test_only_the_trainers_image_has_the_training_packages(compose):
 
 def test_prometheus_scrapes_every_service():
     jobs = yaml.safe_load((ROOT / "deploy" / "prometheus.yml").read_text())["scrape_configs"]
-    assert {n for j in jobs for d in j.get("dns_sd_configs", []) for n in d["names"]} == {*SERVICES}
+    names = {n for j in jobs for d in j.get("dns_sd_configs", []) for n in d["names"]}
+    assert names == {*SERVICES, *GATEWAYS}
 
 
 def test_every_server_in_compose_has_a_health_check_and_a_volume(compose):
-    for name in compose.keys() - SERVICES.keys():
+    for name in compose.keys() - {*SERVICES, *GATEWAYS}:
         assert compose[name]["healthcheck"]["test"]
         assert any(volume["type"] == "volume" for volume in compose[name]["volumes"])
 
@@ -147,3 +156,23 @@ def test_every_pod_has_a_probe_resources_and_its_secrets_and_is_not_root(manifes
         assert container["readinessProbe"]
         assert container["resources"].keys() == {"requests", "limits"}
         assert environment_of(container, secrets)
+
+
+@pytest.mark.parametrize("gateway", GATEWAYS)
+def test_a_gateway_only_reads_its_folder_keeps_its_spool_and_has_no_servers_password(
+    compose, gateway, monkeypatch
+):
+    monkeypatch.setenv("CELLWARDEN_TOKEN", "cw_x")
+    pod = kustomize(gateway)["StatefulSet", gateway]["template"]["spec"]
+    (container,) = pod["containers"]
+    assert container["args"] == compose[gateway]["command"] == ["serve", gateway]
+    assert container["image"] == f"cellwarden:{__version__}"
+    assert pod["securityContext"]["runAsNonRoot"]
+    in_pod = {mount["mountPath"]: "readOnly" in mount for mount in container["volumeMounts"]}
+    in_compose = {mount["target"]: "read_only" in mount for mount in compose[gateway]["volumes"]}
+    for variables, read_only in [
+        (environment_of(container, {}), in_pod),
+        (compose[gateway]["environment"], in_compose),
+    ]:
+        settings = load(gateway, variables, monkeypatch)
+        assert read_only == {str(settings.watch_folder): True, str(settings.state_folder): False}

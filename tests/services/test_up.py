@@ -16,8 +16,8 @@ from cellwarden_services.cli.local.roster import Roster
 from tests.platform.probes import eventually, get
 from tests.services.harness import Project, Up, cellwarden, gone, lines
 
-SERVICES = {"api", "fitter-1", "fitter-2", "trainer", "inference"}
-NAMES = SERVICES | {"rabbitmq", "minio", "prometheus"}
+SERVICES = {"api", "fitter-1", "fitter-2", "segmenter", "trainer", "inference"}
+NAMES = SERVICES | {"chip-scanner", "rabbitmq", "minio", "prometheus"}
 
 
 def test_status_gives_a_line_for_each_process(up):
@@ -34,6 +34,7 @@ def test_prometheus_scrapes_every_process(up):
 
     eventually(lambda: answering("up == 1") == NAMES, "every target to be scraped")
     assert answering("cellwarden_messages_total") == SERVICES
+    assert answering("cellwarden_gateway_spooled") == {"chip-scanner"}
     eventually(lambda: answering('rabbitmq_queue_messages{queue="cellwarden.fitter"}'))
 
 
@@ -111,6 +112,7 @@ def test_a_port_that_was_taken_meanwhile_is_replaced_and_the_others_stay(tmp_pat
         (["token"], "run `cellwarden up`"),
         (["submit", "relaxometry", "x"], "run `cellwarden up`"),
         (["serve", "fitter"], "CELLWARDEN_BROKER_URL"),
+        (["serve", "chip-scanner"], "CELLWARDEN_WATCH_FOLDER"),
     ],
 )
 def test_a_command_with_no_facility_says_so_in_one_sentence(tmp_path, arguments, cause):
@@ -119,9 +121,10 @@ def test_a_command_with_no_facility_says_so_in_one_sentence(tmp_path, arguments,
     assert cause in run.stderr
 
 
-@pytest.mark.parametrize("service", ["api", "fitter", "inference", "trainer"])
-def test_every_service_starts_without_the_train_extra(service):
-    code = f"import sys, cellwarden_services.{service}.service; print(*sys.modules)"
+def test_every_service_starts_without_the_train_extra():
+    workers = [f"{s}.service" for s in ("api", "fitter", "segmenter", "inference", "trainer")]
+    modules = ", ".join(f"cellwarden_services.{m}" for m in [*workers, "gateways.chip_scanner"])
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "onnx", "onnxscript", "sklearn", "tensorboard"} & set(loaded)
 

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from cellwarden_services.cli import on_access, on_registry, on_samples
 from cellwarden_services.cli.facility import HomeFolder, unless_home
 from cellwarden_services.cli.options import Json
+from cellwarden_services.gateways import GATEWAYS
 
 
 def register(app: typer.Typer) -> None:
@@ -54,6 +56,20 @@ def status(home: HomeFolder = None, as_json: Json = False) -> None:
     raise typer.Exit(0 if all(line.ready for line in lines) else 1)
 
 
-def serve(service: Literal["api", "fitter", "trainer", "inference"]) -> None:
+def serve(
+    service: Literal["api", "fitter", "segmenter", "trainer", "inference", "chip-scanner"],
+    env_file: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Lines of NAME=VALUE to add to them."),
+    ] = None,
+) -> None:
     """Run one service, as a container does. CELLWARDEN_* variables set it up."""
-    importlib.import_module(f"cellwarden_services.{service}.service").serve()
+    if env_file:
+        from dotenv import load_dotenv
+
+        # Notepad may begin a file with a byte order mark.
+        load_dotenv(env_file, interpolate=False, encoding="utf-8-sig")
+    module = (
+        f"gateways.{service.replace('-', '_')}" if service in GATEWAYS else f"{service}.service"
+    )
+    importlib.import_module(f"cellwarden_services.{module}").serve()

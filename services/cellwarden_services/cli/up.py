@@ -1,5 +1,6 @@
 """`cellwarden up`: a whole facility on this machine."""
 
+import os
 import shutil
 import signal
 import sys
@@ -9,10 +10,12 @@ from typing import NoReturn
 from cellwarden.platform.errors import SetupError
 from cellwarden_services.cli.demo import run_demo
 from cellwarden_services.cli.local import programs, roster
+from cellwarden_services.cli.local.credentials import gateway_tokens
 from cellwarden_services.cli.local.home import Config, Home
 from cellwarden_services.cli.local.install import install
 from cellwarden_services.cli.local.supervisor import Supervisor
 from cellwarden_services.cli.local.welcome import welcome
+from cellwarden_services.gateways import GATEWAYS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -24,12 +27,18 @@ def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
             signal.signal(number, _interrupt)
     try:
         with home.claim():
-            config, supervisor = _prepare(home, fitters)
+            project = os.environ.get("CELLWARDEN_PROJECT") or "default"
+            config, supervisor = _prepare(home, fitters, project)
             with supervisor:
                 print(f"Starting in {home.path} ...", file=sys.stderr, flush=True)
                 supervisor.wait_until_ready()
                 print(f"Cellwarden is ready at {config.url('api')}", flush=True)
                 print(welcome(home), flush=True)
+                for name in GATEWAYS:
+                    watched = home.watched(name)
+                    print(
+                        f"The {name} gateway takes files for {project} from {watched}", flush=True
+                    )
                 if demo:
                     run_demo(home, config)
                 if not then_exit:
@@ -44,14 +53,17 @@ def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
         raise SetupError(f"Cannot run in {home.path}: {error}.") from error
 
 
-def _prepare(home: Home, fitters: int) -> tuple[Config, Supervisor]:
+def _prepare(home: Home, fitters: int, project: str) -> tuple[Config, Supervisor]:
     roster.clear(home)
     kinds = {"api": "api"} | {f"fitter-{n + 1}": "fitter" for n in range(fitters)}
-    kinds |= {"trainer": "trainer", "inference": "inference"}
-    config = home.configure([*programs.SERVER_PORTS, "api", *(f"{n}-monitor" for n in kinds)])
+    kinds |= {kind: kind for kind in ("segmenter", "trainer", "inference")}
+    monitors = (f"{name}-monitor" for name in (*kinds, *GATEWAYS))
+    config = home.configure([*programs.SERVER_PORTS, "api", *monitors])
     prefix = install(programs.SERVERS)
     shutil.rmtree(home.scratch)
     services = [programs.service(home, config, kind, name) for name, kind in kinds.items()]
+    tokens = gateway_tokens(home, project)
+    services += [programs.gateway(home, config, name, token) for name, token in tokens.items()]
     servers = [programs.rabbitmq(home, config, prefix), programs.minio(home, config, prefix)]
     targets = [program.role for program in servers + services]
     servers.append(programs.prometheus(home, config, prefix, targets))

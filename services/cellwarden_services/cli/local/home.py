@@ -58,11 +58,21 @@ class Home:
         """Emptied at each start, so it has a name that no folder of the user's will have."""
         return self.folder("cellwarden-tmp")
 
-    def folder(self, name: str) -> Path:
+    def folder(self, *names: str) -> Path:
         """A folder in the home that only its owner can open."""
-        folder = self.path / name
-        folder.mkdir(mode=0o700, exist_ok=True)
+        folder = self.path
+        for name in names:
+            folder /= name
+            folder.mkdir(mode=0o700, exist_ok=True)
         return folder
+
+    def watched(self, gateway: str) -> Path:
+        """Where a gateway takes files from."""
+        return self.folder("watched", gateway)
+
+    def gateway(self, name: str) -> Path:
+        """Where a gateway keeps its token, journal and spool."""
+        return self.folder("gateways", name)
 
     def config(self) -> Config:
         try:

@@ -131,20 +131,8 @@ def prometheus(home: Home, config: Config, prefix: Path, targets: Sequence[Role]
 
 def service(home: Home, config: Config, kind: str, name: str) -> Program:
     """One of Cellwarden's own services, started as a container would start it."""
-    monitor = config.url(f"{name}-monitor")
-    role = Role(
-        service=kind,
-        name=name,
-        url=config.url(name) if name in config.ports else monitor,
-        metrics_url=f"{monitor}/metrics",
-        probe=f"{monitor}/health",
-    )
     broker = f"{LOOPBACK}:{config.ports['rabbitmq']}"
     environment: dict[str, str | Path] = {
-        **os.environ,
-        "TMPDIR": home.scratch,
-        "CELLWARDEN_HOST": LOOPBACK,
-        "CELLWARDEN_MONITOR_PORT": str(config.ports[f"{name}-monitor"]),
         "CELLWARDEN_BROKER_URL": f"amqp://{_USER}:{config.broker_password}@{broker}/%2F",
         "CELLWARDEN_BLOB_URL": config.url("minio"),
         "CELLWARDEN_BLOB_ACCESS_KEY": _USER,
@@ -156,6 +144,38 @@ def service(home: Home, config: Config, kind: str, name: str) -> Program:
             "CELLWARDEN_DATABASE_URL": home.database_url,
             "CELLWARDEN_OWNER_TOKEN": config.owner_token,
         }
+    return _served(home, config, kind, name, environment)
+
+
+def gateway(home: Home, config: Config, name: str, token: str) -> Program:
+    """It reaches the API alone, with a token for one project."""
+    environment: dict[str, str | Path] = {
+        "CELLWARDEN_URL": config.url("api"),
+        "CELLWARDEN_TOKEN": token,
+        "CELLWARDEN_WATCH_FOLDER": home.watched(name),
+        "CELLWARDEN_STATE_FOLDER": home.gateway(name),
+    }
+    return _served(home, config, name, name, environment)
+
+
+def _served(
+    home: Home, config: Config, kind: str, name: str, own: Mapping[str, str | Path]
+) -> Program:
+    monitor = config.url(f"{name}-monitor")
+    role = Role(
+        service=kind,
+        name=name,
+        url=config.url(name) if name in config.ports else monitor,
+        metrics_url=f"{monitor}/metrics",
+        probe=f"{monitor}/health",
+    )
+    environment: dict[str, str | Path] = {
+        **os.environ,
+        "TMPDIR": home.scratch,
+        "CELLWARDEN_HOST": LOOPBACK,
+        "CELLWARDEN_MONITOR_PORT": str(config.ports[f"{name}-monitor"]),
+        **own,
+    }
     # -P keeps the working folder, which holds one named "minio", off the import path.
     command = [sys.executable, "-P", "-m", "cellwarden_services.cli", "serve", kind]
     return Program(role, command, environment)
