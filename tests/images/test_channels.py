@@ -171,6 +171,13 @@ def test_two_stains_need_an_option_and_noise_does_not(tmp_path, name):
     assert read(saved(path, np.zeros((*SHAPE, 3), np.uint8))).max() == 0
 
 
+def test_a_rare_or_faint_second_stain_is_not_overlooked(tmp_path):
+    rare = np.pad(grey(OTHERS[:1]), ((0, 120), (0, 160)), constant_values=12)
+    for red, green in [(np.tile(CELLS, (2, 2)), rare), (DEAD, CELLS // 12)]:
+        with pytest.raises(InputError, match="several colours"):
+            read(saved(tmp_path / "a.png", np.dstack([red, green, red * 0])))
+
+
 def _captioned(pixels, ink):
     image = Image.fromarray(pixels)
     draw = ImageDraw.Draw(image)

@@ -70,7 +70,7 @@ def _one_colour(stack: Stack, pixels: Numbers, wanted: str | None) -> Chosen:
     if pixels.shape[2] != 3:
         names = (*_COLOURS, "alpha") if pixels.shape[2] == 4 else ("",) * pixels.shape[2]
         return _one_channel(lambda index: pixels[..., index], names, wanted)
-    found = lighting.colouring(lighting.block_means(pixels))
+    found = lighting.colouring(lighting.block_means(pixels), lossy=stack.lossy)
     return _in_colour(found, wanted, lambda c: _grey(pixels) if c == _GREY else pixels[..., c])
 
 
@@ -79,7 +79,7 @@ def _from_jpeg(stack: Stack, jpeg: Jpeg, wanted: str | None) -> Chosen:
 
     So where all the light is green, brightness gives the truer green, in a third of the memory.
     """
-    found = lighting.colouring(jpeg.thumbnail(lighting.block_side(stack.shape)))
+    found = lighting.colouring(jpeg.thumbnail(lighting.block_side(stack.shape)), lossy=True)
 
     def plane(colour: int) -> Numbers:
         if colour == _GREY:

@@ -30,7 +30,7 @@ def preview(pixels: Numbers, longest_px: int) -> Numbers:
     span = max(white - black, _LEAST_SIGMAS * noise if middle - black < 5 * noise else 0) or 1
     stretched = np.subtract(pixels, black, dtype=np.float32)
     stretched *= 255 / span
-    return np.rint(stretched.clip(0, 255, out=stretched), out=stretched).astype(np.uint8)
+    return np.asarray(np.rint(stretched.clip(0, 255, out=stretched), out=stretched), np.uint8)
 
 
 def overlay(

@@ -1,10 +1,9 @@
 """Where the images lie, in a file or anywhere under a folder."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cellwarden.assay import Refusal, Source
+from cellwarden.assay import Refusal, Source, natural_order
 
 SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".png", ".jpg", ".jpeg", ".jpe", ".jfif")
 _UNREAD = (".czi", ".nd2", ".lif", ".lsm", ".oib", ".oir", ".vsi", ".ims", ".zvi", ".bmp", ".heic")
@@ -33,7 +32,7 @@ def files_under(
         return
     seen.add(place)
     try:
-        entries = sorted(folder.iterdir(), key=_natural_order)
+        entries = sorted(folder.iterdir(), key=lambda entry: natural_order(entry.name))
     except OSError as error:
         yield Refusal(str(folder), f"the folder cannot be read ({str(error.strerror).lower()})")
         return
@@ -51,8 +50,3 @@ def _source(path: Path) -> Source | Refusal:
         return Source(path, (path,))
     cause = "it is not a file or folder" if path.exists() else "no such file or folder"
     return Refusal(str(path), cause)
-
-
-def _natural_order(path: Path) -> tuple[list[str | int], str]:
-    pieces = re.split(r"([0-9]+)", path.name.casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], path.name

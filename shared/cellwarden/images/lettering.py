@@ -20,6 +20,7 @@ def find_lettering(white: Numbers, tint: Numbers) -> Numbers | None:
     inked = white > 0.1 * top
     if white.max() < 0.4 * top or not inked.any():
         return None
+    pieces: Numbers
     count, pieces = cv2.connectedComponents(cv2.dilate(inked.astype(np.uint8), _AROUND))
     rim = (pieces > 0) & ~inked
     halo = np.bincount(pieces[rim], tint[rim] > 0.3 * top, count)
@@ -34,7 +35,7 @@ def find_lettering(white: Numbers, tint: Numbers) -> Numbers | None:
 def erased(plane: Numbers, lettering: Numbers) -> Numbers:
     """The plane with the background's value in those blocks."""
     side = round(len(plane) / len(lettering))
-    plane = np.require(plane, requirements="CW")
+    plane = np.require(plane, requirements=("C", "W"))
     count, pieces, boxes, _ = cv2.connectedComponentsWithStats(lettering.astype(np.uint8))
     for piece in range(1, count):
         left, top, width, height, _ = boxes[piece]

@@ -16,6 +16,8 @@ _BAND_ROWS = 64
 _OFF_HUE = 0.35
 """The sine of the angle from a stain's colour at which a pixel is another stain's."""
 _SECOND_STAIN_SHARE = 0.03
+_JPEG_COLOUR_ERROR = 14
+"""How far JPEG moves a block's colour at a quality of 50, out of 255."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def is_lit(plane: Numbers) -> bool:
     return bool(np.abs(blocks - np.median(blocks)).max() > reach + floor)
 
 
-def colouring(blocks: Numbers) -> Colouring:
+def colouring(blocks: Numbers, *, lossy: bool) -> Colouring:
     """Of an RGB image's block means.
 
     One stain, through any look-up table of one hue, puts all pixels on one line from the
@@ -74,14 +76,15 @@ def colouring(blocks: Numbers) -> Colouring:
     white = np.minimum(np.minimum(tints[:, 0], tints[:, 1]), tints[:, 2])
     tints -= white[:, None]
     strength = np.maximum(np.maximum(tints[:, 0], tints[:, 1]), tints[:, 2])
-    floor = max(_SIGMAS * _colour_noise(blocks), 0.12 * float(strength.max()), 0.01 * top)
+    # JPEG rings around what is bright, in other colours.
+    faintest = 0.12 if lossy else 0.04
+    floor = max(_SIGMAS * _colour_noise(blocks), faintest * float(strength.max()), 0.01 * top)
     tinted = strength > floor
     coloured = tinted & (strength > 0.8 * white)
     if 4 * coloured.sum() > tinted.sum():
-        hues = tints[coloured] / np.linalg.norm(tints[coloured], axis=1, keepdims=True)
-        hue, typical = np.median(hues, axis=0), np.median(blocks.reshape(-1, 3)[coloured], axis=0)
-        off = hues @ hue <= np.sqrt(1 - _OFF_HUE**2) * np.linalg.norm(hue)
-        if off.mean() > _SECOND_STAIN_SHARE:
+        typical = np.median(blocks.reshape(-1, 3)[coloured], axis=0)
+        hue = _one_hue(tints[coloured], floor, _JPEG_COLOUR_ERROR * lossy)
+        if hue is None:
             annotated = (white > floor).sum() > 5 * coloured.sum()
             return Colouring("grey" if annotated else "several stains")
     elif not tinted.any() and background.max() > 2 * background.min() + 1:
@@ -89,10 +92,23 @@ def colouring(blocks: Numbers) -> Colouring:
     else:
         return Colouring("grey")
     # Green wins a tie, as in cyan and yellow: it has the most detail in JPEGs and cameras.
-    strongest = int((hue * (1, 1.1, 0.95)).argmax())
+    strongest = int((hue * (1, 1.1, 0.85)).argmax())
     pure = np.delete(typical, strongest).max() < 0.1 * typical[strongest]
     lettering = find_lettering(*(each.reshape(blocks.shape[:2]) for each in (white, strength)))
     return Colouring("one stain", strongest, bool(pure), lettering)
+
+
+def _one_hue(tints: Numbers, floor: float, error: float) -> Numbers | None:
+    """The direction that N × 3 tints share, if they do."""
+    lengths = np.linalg.norm(tints, axis=1)
+    hue: Numbers = np.median(tints / lengths[:, None], axis=0)
+    if not hue.any():
+        return None
+    aside = np.linalg.norm(np.cross(tints, hue), axis=1) / np.linalg.norm(hue)
+    off = aside > np.maximum(_OFF_HUE * lengths, error)
+    # A few live cells among many dead ones are a stain too, however small their share.
+    plainly_off = aside > np.maximum(0.9 * lengths, 3 * max(floor, error))
+    return None if off.mean() > _SECOND_STAIN_SHARE or plainly_off.sum() > 2 else hue
 
 
 def _is_transmitted(sample: Numbers, top: float) -> bool:

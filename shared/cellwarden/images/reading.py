@@ -40,7 +40,9 @@ def read_image(path: Path | str, options: ImageOptions | None = None) -> Picture
     notes = list(chosen)
     if (depth := projection.length(stack, "Z")) > 1:
         notes.insert(0, f"The {depth} planes of the z-stack were projected by their maximum.")
-    pixels = _as_intensities(np.require(upright(pixels, stack.orientation), None, "CW"), stack)
+    pixels = _as_intensities(
+        np.require(upright(pixels, stack.orientation), None, ("C", "W")), stack
+    )
     if pixels.dtype.kind == "f" and (missing := _fill_gaps(pixels)):
         notes.append(f"{missing:,} pixels held no finite number and were filled in.")
     um_per_px = options.um_per_px
@@ -59,7 +61,7 @@ def read_image(path: Path | str, options: ImageOptions | None = None) -> Picture
 def _as_intensities(pixels: Numbers, stack: Stack) -> Numbers:
     """Brighter is higher, in a type that OpenCV takes."""
     if pixels.dtype == bool:
-        return (pixels != stack.white_is_zero) * np.uint8(255)
+        return np.where(pixels != stack.white_is_zero, np.uint8(255), np.uint8(0))
     if pixels.dtype == np.float16:
         pixels = pixels.astype(np.float32)
     if not stack.white_is_zero:

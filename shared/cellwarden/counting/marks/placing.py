@@ -12,7 +12,8 @@ from cellwarden.images import Picture
 from cellwarden.images.orientation import upright, upright_points
 
 _SMALLEST_CELL_PX = 6
-_FEWEST_TO_JUDGE = 8
+_FEWEST_TO_JUDGE = 4
+_SCALES = np.geomspace(0.1, 20, 1000)
 _IN_PIXELS = "give x and y in pixels from the top left (in Fiji, remove the scale before measuring)"
 
 
@@ -25,7 +26,7 @@ def read_marks(marked: MarkedFile, picture: Picture) -> Cells | Numbers:
             return _listed_dots(*read_dot_table(marked.marks), picture)
         dots, shape = images.read_dots(marked.marks)
         turned = [upright_points(dots, way, picture.pixels.shape) for way in _ways(shape, picture)]
-        return max(turned, key=lambda each: _contrast(each, picture)).astype(np.float32)
+        return max(turned, key=lambda each: float(_contrast(each, picture))).astype(np.float32)
     except InputError as error:
         raise InputError(f"in {marked.kind}/{marked.marks.name}, {error}") from error
 
@@ -63,10 +64,10 @@ def _listed_dots(dots: Numbers, in_um: bool, picture: Picture) -> Numbers:
     given = _best(dots, picture)
     if picture.um_per_px and not in_um:
         scaled = _best(dots / picture.um_per_px, picture)
-        if scaled is not None and _is_far_better(scaled, given, picture):
+        if scaled is not None and _is_far_better(scaled, given, picture, 1):
             return scaled
     swapped = _best(dots[:, ::-1], picture)
-    if swapped is not None and _is_far_better(swapped, given, picture):
+    if swapped is not None and _is_far_better(swapped, given, picture, 2):
         raise InputError("the dots lie on the cells only with x and y swapped; check the headings")
     height, width = picture.pixels.shape
     if given is None:
@@ -75,9 +76,11 @@ def _listed_dots(dots: Numbers, in_um: bool, picture: Picture) -> Numbers:
             f"the dot at x = {x:g}, y = {y:g} lies outside the image's {width} × {height} pixels; "
             + _IN_PIXELS
         )
-    huddled = (dots.max(axis=0) < 0.8 * np.array([width, height])).all()
-    if huddled and len(dots) >= _FEWEST_TO_JUDGE and abs(_contrast(given, picture)) < 0.5:
-        raise InputError(f"the dots miss the cells, and may be in µm; {_IN_PIXELS}")
+    if len(dots) >= _FEWEST_TO_JUDGE:
+        rescaled = given[:: len(given) // 100 + 1] * _SCALES[:, None, None]
+        rescaled = rescaled[~_outside(rescaled, picture).any(axis=1)]
+        if _is_far_better(rescaled[_contrast(rescaled, picture).argmax()], given, picture, 3):
+            raise InputError(f"the dots lie on the cells only at another scale; {_IN_PIXELS}")
     return given
 
 
@@ -85,29 +88,28 @@ def _best(dots: Numbers, picture: Picture) -> Numbers | None:
     """The dots in the orientation that suits the image best, if any keeps them inside it."""
     shape = picture.pixels.shape
     turned = [upright_points(dots, way, shape) for way in sorted({1, picture.orientation})]
-    inside = [
-        points.clip(0, np.array(shape[::-1]) - 1).astype(np.float32)
-        for points in turned
-        if not _outside(points, picture).any()
-    ]
-    return max(inside, key=lambda each: _contrast(each, picture), default=None)
+    inside = [_clipped(points, picture) for points in turned if not _outside(points, picture).any()]
+    return max(inside, key=lambda each: float(_contrast(each, picture)), default=None)
 
 
 def _outside(dots: Numbers, picture: Picture) -> Numbers:
     """Fiji counts from a pixel's corner, and a click on the very edge is no mistake."""
-    return np.asarray(((dots < -1) | (dots > picture.pixels.shape[::-1])).any(axis=1))
+    return np.asarray(((dots < -1) | (dots > picture.pixels.shape[::-1])).any(axis=-1))
 
 
-def _is_far_better(other: Numbers, given: Numbers | None, picture: Picture) -> bool:
+def _is_far_better(other: Numbers, given: Numbers | None, picture: Picture, times: float) -> bool:
     """By more than chance would give: the contrast of N dots thrown at random is about 1/√N."""
     present = 0 if given is None else abs(_contrast(given, picture))
-    return _contrast(other, picture) > 2 * present + 3 / len(other) ** 0.5
+    return bool(_contrast(other, picture) > times * present + 3 / len(other) ** 0.5)
 
 
-def _contrast(dots: Numbers, picture: Picture) -> float:
-    """How much brighter than the image it is under the dots, in its standard deviations."""
-    if not len(dots):
-        return 0
-    x, y = np.rint(dots).astype(int).T
+def _contrast(dots: Numbers, picture: Picture) -> Numbers:
+    """How much brighter than the image it is under … × N × 2 dots, in its standard deviations."""
+    x, y = np.moveaxis(np.rint(_clipped(dots, picture)).astype(int), -1, 0)
     sample = picture.pixels[:: picture.pixels.size // 2**20 + 1].astype(float)
-    return float((picture.pixels[y, x].mean(dtype=float) - sample.mean()) / (sample.std() or 1))
+    excess = (picture.pixels[y, x] - sample.mean()).sum(axis=-1) / max(dots.shape[-2], 1)
+    return np.asarray(excess / (sample.std() or 1))
+
+
+def _clipped(dots: Numbers, picture: Picture) -> Numbers:
+    return np.asarray(dots.clip(0, np.array(picture.pixels.shape[::-1]) - 1), np.float32)

@@ -24,9 +24,10 @@ def described(header: Image.Image, bytes_per_pixel: int) -> dict[str, Any]:
     except (SyntaxError, ValueError, OSError):
         exif = {}
     resolution = exif.get(Tag.XResolution), exif.get(Tag.YResolution)
+    across_dpi, down_dpi = header.info.get("dpi", (0, 0))
     return {
         "pixel_um": scale.from_resolution(*resolution, exif.get(Tag.ResolutionUnit, _INCH))
-        or scale.from_resolution(*header.info.get("dpi", (0, 0)), _INCH),
+        or scale.from_resolution(across_dpi, down_dpi, _INCH),
         "orientation": exif.get(Tag.Orientation, 1),
         "simulated": exif.get(Tag.Software) == SIMULATOR,
     }

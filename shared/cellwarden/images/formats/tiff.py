@@ -110,7 +110,7 @@ def _main_images(tiff: TiffFile) -> Sequence[TiffPageSeries]:
 
 def _paged_axes(series: TiffPageSeries, pages: int) -> tuple[str, tuple[int, ...]]:
     """The leading axes that together count the pages."""
-    axes, shape = "", []
+    axes, shape = "", list[int]()
     for axis, length in zip(series.axes, series.shape, strict=True):
         if length > 1 and math.prod(shape) < pages:
             axes += axis if axis in "ZCTYX" else "Q"
