@@ -20,8 +20,8 @@ def find_lettering(white: Numbers, tint: Numbers) -> Numbers | None:
     inked = white > 0.1 * top
     if white.max() < 0.4 * top or not inked.any():
         return None
-    pieces: Numbers
-    count, pieces = cv2.connectedComponents(cv2.dilate(inked.astype(np.uint8), _AROUND))
+    pieces = cv2.connectedComponents(cv2.dilate(inked.astype(np.uint8), _AROUND))[1].astype(int)
+    count = pieces.max() + 1
     rim = (pieces > 0) & ~inked
     halo = np.bincount(pieces[rim], tint[rim] > 0.3 * top, count)
     lettering: Numbers = (halo < 0.25 * np.bincount(pieces[rim], minlength=count))[pieces]
