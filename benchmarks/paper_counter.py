@@ -56,11 +56,12 @@ def report(findings, extras, out):
     """Write every result so far, and return them."""
     records = []
     for one in findings.tested:
-        means = {density: errors.mean() for density, errors in findings.errors(one).items()}
-        records.append({"method": one.method, "mean_error": means})
+        records.append({"method": one.method, "mean_error": findings.errors(one)})
         if one.run:
             losses = [epoch.validation["loss"] for epoch in one.curve.values()]
-            fall = 1 - losses[-1] / losses[int(0.7 * (len(losses) - 1))]
+            earlier = sum(10 * step <= 7 * one.run.steps for step in one.curve)
+            # A training that the clock cut to a single point shows no levelling.
+            fall = 1 - losses[-1] / losses[earlier - 1] if earlier else 1.0
             records[-1] |= vars(one.run) | extras[one.run]
             records[-1] |= {
                 "validation_loss": losses,

@@ -80,5 +80,5 @@ def test_a_cell_on_a_seam_counts_once():
 
 def test_a_training_that_runs_out_of_time_says_how_far_it_came():
     pairs, settings = [Pair.of(SCATTERED)], Study(tiles_per_step=1, width=1)
-    counter = train(pairs, [], 20, settings, lambda *_: None, limit_s=1e-9)
+    counter = train(pairs, pairs, 20, settings, lambda *_: None, limit_s=1e-9)
     assert list(counter.curve) == [1]

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from cellwarden.arrays import Numbers
+from cellwarden.counting.matching import count_error
 from cellwarden.counting.paper.classical import without_small
 from cellwarden.counting.paper.frames import Kind, cut, joined
 from cellwarden.counting.paper.options import Study
@@ -88,16 +89,18 @@ def train(
         logs=logs,
     )
     module = network.module.to("cuda" if on_gpu else "cpu")
-    errors = dict.fromkeys(product(_CERTAINTIES, _SMALLEST_PX), 0.0)
+    counts: dict[tuple[float, int], list[int]] = {
+        both: [] for both in product(_CERTAINTIES, _SMALLEST_PX)
+    }
     for pair in validation:
         progress(1, "choosing which regions count")
         inside = _inside(module, pair.frame)
         areas_px = {c: np.bincount(_regions(inside, c).ravel())[1:] for c in _CERTAINTIES}
-        for certainty, smallest_px in errors:
-            count = np.count_nonzero(areas_px[certainty] >= smallest_px)
-            errors[certainty, smallest_px] += abs(count - pair.count) / max(pair.count, 1)
+        for (certainty, smallest_px), found in counts.items():
+            found.append(int(np.count_nonzero(areas_px[certainty] >= smallest_px)))
+    best = min(counts, key=lambda both: count_error(counts[both], [p.count for p in validation]))
     curve = {min(epoch_steps * n, done): epoch for n, epoch in enumerate(network.curve, 1)}
-    return UnetCounter(module, *min(errors, key=errors.__getitem__), curve)
+    return UnetCounter(module, *best, curve)
 
 
 def _loss(logits: Tensor, kinds: Tensor) -> Tensor:

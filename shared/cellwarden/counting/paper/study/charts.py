@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import cycle
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from cellwarden.counting.cells import Cells
+from cellwarden.counting.matching import count_error
 from cellwarden.counting.paper.study.findings import METHODS, UNET, Findings
 from cellwarden.images import preview
 
@@ -43,13 +43,13 @@ def _errors(findings: Findings) -> Figure:
     for axes, (density, rows) in zip(panels, densities.items(), strict=True):
         for steps, (colour, marker) in _styles(findings).items():
             runs = {run.images: one for run, one in findings.runs.items() if run.steps == steps}
-            means = [findings.errors(one)[density].mean() for one in runs.values()]
+            means = [findings.errors(one)[density] for one in runs.values()]
             axes.plot(
                 list(runs), means, color=colour, marker=marker, label=f"U-Net, {steps:,} steps"
             )
         for method, one in findings.by_method.items():
             if method != UNET:
-                mean = findings.errors(one)[density].mean()
+                mean = findings.errors(one)[density]
                 axes.axhline(mean, color=_COLOURS[method], linestyle="--", label=method)
         axes.set_title(f"{density} ({len(rows)} images)", fontsize=10)
         axes.set(xlabel="Training images", xticks=sizes, xlim=(0.8 * sizes[0], 1.08 * sizes[-1]))
@@ -67,8 +67,8 @@ def _counts(findings: Findings) -> Figure:
     for axes, (method, one) in zip(panels, methods.items(), strict=True):
         axes.axline((0, 0), slope=1, color="#9ca3af", linewidth=1)
         axes.plot(truth, one.counts, "o", color=_COLOURS[method], markersize=3, alpha=0.5)
-        errors = np.concatenate(list(findings.errors(one).values()))
-        axes.set_title(f"{method}: {errors.mean():.1%}", fontsize=10)
+        error = count_error(one.counts.tolist(), truth.tolist())
+        axes.set_title(f"{method}: {error:.1%}", fontsize=10)
         axes.set(
             xlabel="True count", xlim=(0, reach), ylim=(0, max(reach, 1.05 * one.counts.max()))
         )

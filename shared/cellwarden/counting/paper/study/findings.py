@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from cellwarden.arrays import Floats, Ints, Numbers
+from cellwarden.arrays import Ints, Numbers
 from cellwarden.assay import Cell, Summary
+from cellwarden.counting.matching import count_error
 from cellwarden.counting.paper.options import Study
 from cellwarden.counting.paper.study.split import Split
 from cellwarden.counting.paper.training import CURVE_POINTS
@@ -74,11 +73,12 @@ class Findings:
         last = {one.method: one for one in self._in_order()}
         return {method: last[method] for method in METHODS if method in last}
 
-    def errors(self, one: Tested) -> dict[str, Floats]:
-        """By density, each test image's error as a share of its true count."""
-        truth = self.split.truth
-        errors = np.abs(one.counts - truth) / np.maximum(truth, 1)
-        return {density: errors[rows] for density, rows in self.split.densities.items()}
+    def errors(self, one: Tested) -> dict[str, float]:
+        """The mean count error in each density."""
+        return {
+            density: count_error(one.counts[rows].tolist(), self.split.truth[rows].tolist())
+            for density, rows in self.split.densities.items()
+        }
 
     def summary(self) -> Summary:
         split = self.split
@@ -94,7 +94,7 @@ class Findings:
         rows = [
             [
                 one.method + (f", {run.images} images, {run.steps:,} steps" if run else ""),
-                *(f"{errors.mean():.1%}" for errors in self.errors(one).values()),
+                *(f"{error:.1%}" for error in self.errors(one).values()),
             ]
             for one in self._in_order()
             for run in [one.run]
