@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -119,11 +119,17 @@ class Summary:
     facts: Mapping[str, str]
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    standing: Literal["good", "warn", "bad"] | None = None
+    """How a page colours the headline, if it is a pass or a fail."""
 
 
 @dataclass(frozen=True)
 class Plot:
-    """An interactive figure, as plotly.js takes it."""
+    """An interactive figure, as plotly.js takes it.
+
+    A point's `customdata` is where a click leads: a sample's link in a comparison, and on a
+    sample's own page the name of one of its images.
+    """
 
     title: str
     caption: str

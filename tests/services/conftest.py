@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 
+from cellwarden.assay import assays
 from tests.platform.probes import eventually
 from tests.services.harness import UPLOAD_LIMIT, Project, Up, cellwarden, gone, lines, write_decay
 
@@ -53,6 +54,14 @@ def trained(running, cohort):
         )
         project.json("POST", f"/models/{project.train()}/promote")
         yield project
+
+
+@pytest.fixture(scope="session")
+def chip(tmp_path_factory):
+    """A simulated, stitched chip of 2 × 3 spots."""
+    assay = assays()["counting"]
+    settings = assay.simulation(chip="2x3", cells=20)
+    return assay.simulate(tmp_path_factory.mktemp("chip"), 0, settings)[0]
 
 
 @pytest.fixture

@@ -15,9 +15,11 @@ def lab(database, name="lab"):
     return projects.find_or_create(database, "ada", name).id
 
 
-def accept(database, key=None, *, project="lab", name=NAME, instrument=None, **fields):
+def accept(
+    database, key=None, *, project="lab", name=NAME, instrument=None, assay="relaxometry", **fields
+):
     submission = Submission(
-        assay="relaxometry",
+        assay=assay,
         sample={"name": name, **fields},
         instrument=instrument,
         manifest={"path": "x", "files": [{"name": "x", "sha256": DIGEST, "size_bytes": 0}]},

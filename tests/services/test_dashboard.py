@@ -3,10 +3,13 @@ import re
 import shutil
 from contextlib import closing
 
+import cv2
+import numpy as np
 import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+from cellwarden.assay import Source, assays
 from tests.services.browsing import Visitor, chromium
 from tests.services.harness import write_decay
 
@@ -114,6 +117,98 @@ def test_a_biologist_uploads_real_curves_labels_trains_promotes_and_exports(
     assert (found["new"]["model_rolled_back"], latest["model_rolled_back"]) == (False, "True")
     page.get_by_role("link", name="new", exact=True).click()
     expect(page.get_by_text("Model 1 has been rolled back")).to_be_visible()
+
+
+def test_a_biologist_corrects_a_chips_dots_retrains_promotes_and_rolls_back(
+    visitor, project, chip, up, tmp_path
+):
+    page = visitor.enter(project, "admin")
+    visitor.go("Samples")
+    visitor.drop(chip)
+    page.locator("#upload summary").click()
+    page.get_by_role("textbox", name=re.compile("^Chip")).fill("2x3")
+    visitor.press("Upload")
+    expect(visitor.row(chip.stem)).to_contain_text("By the shipped model")
+    page.get_by_role("link", name=chip.stem).click()
+    expect(page.locator(".hero .answer")).to_contain_text("cells a spot")
+    expect(page.get_by_text(re.compile("no model|verdict", re.IGNORECASE))).to_have_count(0)
+    page.get_by_role("link", name="Correct the dots").click()
+
+    (row,) = project.listing()
+    images = f"/measurements/{row['id']}/images"
+    first, second = (
+        project.json("GET", f"{images}/{image['name']}")
+        for image in project.json("GET", images)[:2]
+    )
+
+    def on_screen(x, y):
+        script = "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()"
+        point = page.locator("#stage").evaluate(script, [x, y])
+        return point["x"], point["y"]
+
+    def shows(count):
+        expect(page.locator("#tally")).to_have_text(f"{count} dots")
+
+    shows(first["found"])
+    removed, dragged, *others = first["dots"]
+    page.mouse.click(*on_screen(*removed))
+    shows(first["found"] - 1)
+    page.mouse.move(*on_screen(*dragged))
+    page.mouse.down()
+    page.mouse.move(*on_screen(40, 30), steps=3)
+    page.mouse.up()
+    page.mouse.wheel(0, -300)
+    page.mouse.click(*on_screen(60, 20))
+    page.mouse.click(*on_screen(90, 20))
+    shows(first["found"] + 1)
+    page.keyboard.press("Control+z")
+    page.keyboard.press("n")
+    visitor.press("Save")
+    expect(page.get_by_label("Image", exact=True)).to_have_value(second["name"])
+    saved = project.json("GET", f"{images}/{first['name']}")["dots"]
+    np.testing.assert_allclose(saved, [(40, 30), *others, (60, 20)], atol=1.5)
+
+    theirs = {"result_id": second["result_id"], "revision": 0, "dots": []}
+    project.json("PUT", f"{images}/{second['name']}", json=theirs)
+    page.locator("#stage").focus()
+    for key in (*["Shift+ArrowUp"] * 12, "Space", "Control+s"):
+        page.keyboard.press(key)
+    expect(page.locator("#conflict")).to_contain_text("saved 0 dots")
+    expect_refusals(visitor, 409)
+    visitor.press("Replace theirs with mine")
+    expect(page.locator("#saved")).to_contain_text("Saved by admin")
+    shows(second["found"] + 1)
+
+    page.get_by_role("link", name="Train a model").click()
+    expect(page.get_by_text("2 corrected images")).to_be_visible()
+    page.get_by_label("Steps").fill("2")
+    visitor.press("Start training")
+    page.get_by_role("link", name="Model 1").click()
+    expect(page.locator(".tile").first).to_contain_text("Count error")
+    # A job names its model as it is accepted, so the later promotion cannot reach this one.
+    with up.without("segmenter"):
+        project.json("POST", "/measurements/reprocess", json={"ids": [row["id"]]})
+        visitor.press("Promote")
+        visitor.told("Model 1 now serves")
+    assert project.outcome(row["id"])["result"]["model_version"] is None
+    page.goto(f"/p/{project.id}/samples/{row['id']}")
+    visitor.press("Analyse again")
+    expect(page.locator(".hero")).to_contain_text("By model 1")
+
+    cv2.imwrite(real := tmp_path / "real.png", cv2.imread(chip)[:512, :512])
+    with up.client(project) as client:
+        options = assays()["counting"].options()
+        result = client.wait(client.submit("counting", Source(real, (real,)), options)).result
+    assert result.model_version is None
+    assert "Model 1 was not used" in result.values["warnings"][-1]
+
+    visitor.go("Models")
+    (line,) = csv.DictReader(visitor.export("CSV").read_text("utf-8-sig").splitlines())
+    assert int(line["marked_cells"]) == first["found"] + second["found"] + 1
+    visitor.press("Roll back")
+    visitor.told("Model 1 was rolled back")
+    visitor.go("Samples")
+    expect(visitor.row(chip.stem)).to_contain_text("model rolled back")
 
 
 def test_a_dropped_folder_that_lacks_its_time_unit_is_mended_from_the_failures(

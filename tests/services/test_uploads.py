@@ -52,6 +52,7 @@ def test_a_folder_that_is_dropped_again_adds_only_what_is_new_or_mended(project,
     contents = {"run/a.csv": good, "run/bare.csv": good.replace(b"time (s),signal\n", b"")}
     for item in drop(project, contents).json()["accepted"]:
         project.outcome(item["id"])
+        project.json("POST", f"/measurements/{item['id']}/rename", json={"name": "renamed"})
     assert drop(project, contents).json()["repeated"] == [*contents]
     report = drop(project, contents | {"run/b.csv": good}, options={"time_unit": "s"}).json()
     assert [item["name"] for item in report["accepted"]] == ["b", "bare"]

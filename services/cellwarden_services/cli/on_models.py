@@ -18,6 +18,7 @@ from cellwarden_services.cli.options import (
     Json,
     Out,
     Paths,
+    jobs_option,
     with_options,
 )
 from cellwarden_services.cli.printer import Printer, progress, progress_by_share
@@ -64,7 +65,7 @@ def _train_command(assay: Assay[Any, Any]) -> Command:
         settings: Strict,
         options: Strict,
         as_json: Json = False,
-        jobs: Jobs = None,
+        jobs: Annotated[int | None, jobs_option(shown=assay.training.classifies)] = None,
     ) -> None:
         from cellwarden.report.model import write_card
 

@@ -12,7 +12,7 @@ import typer
 from cellwarden.assay import Assay, Strict, assays
 from cellwarden.errors import InputError
 from cellwarden_services.cli.on_models import load_examples
-from cellwarden_services.cli.options import Command, Jobs, with_options
+from cellwarden_services.cli.options import Command, jobs_option, with_options
 from cellwarden_services.cli.printer import Printer, progress_by_share
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _study_command(assay: Assay[Any, Any]) -> Command:
         out: Annotated[Path, typer.Option(file_okay=False, help="A new folder for the results.")],
         settings: Strict,
         options: Strict,
-        jobs: Jobs = None,
+        jobs: Annotated[int | None, jobs_option(shown=assay.training.classifies)] = None,
     ) -> None:
         assay.learning().check_installed()
         printer = Printer()

@@ -20,7 +20,13 @@ Out = Annotated[
     Path | None,
     typer.Option(file_okay=False, help="Also write figures, arrays, CSV and a report here."),
 ]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use; one a core if left out.")]
+
+
+def jobs_option(*, shown: bool = True) -> Any:
+    return typer.Option(min=1, help="Processes to use; one a core if left out.", hidden=not shown)
+
+
+Jobs = Annotated[int | None, jobs_option()]
 AllowSimulated = Annotated[
     bool, typer.Option("--allow-simulated", help="Use a model of simulated samples on real ones.")
 ]

@@ -63,22 +63,25 @@ class Printer:
 
 def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
     """Pass the items through, with a bar on standard error if that is a terminal."""
-    if total < 2 or not sys.stderr.isatty():
+    if not total or not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+    several = (*Progress.get_default_columns(), MofNCompleteColumn())
+    one = ("{task.description}", BarColumn(), TimeElapsedColumn())
     # Rich can keep the bar below other output only by sending that to its own console, which
     # is right only when both streams show on the terminal.
     with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
+        *(several if total > 1 else one),
         console=Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        yield from bar.track(items, total=total, description=description)
+        yield from bar.track(
+            iter(items), total=total if total > 1 else None, description=description
+        )
 
 
 @contextmanager

@@ -132,8 +132,9 @@ def test_a_project_spells_a_label_one_way_until_all_its_samples_are_changed(data
     assert relabel(ids, "HeLa") == ("HeLa",)
 
 
-def test_a_sample_is_found_by_its_files_name_and_by_no_other_ending(database):
+def test_a_sample_is_found_by_its_files_name_after_a_renaming_and_by_no_other_ending(database):
     key = accept(database, name="x").id
+    samples.rename(database, lab(database), "bo", key, "y")
     found = samples.filed_as(database, lab(database), ["day 1\\X", "x.2", ""])
     assert found == {"day 1\\X": [key], "x.2": [], "": []}
 

@@ -41,12 +41,14 @@ export async function drawPlots(holder) {
     });
     for (const [index, { data, layout }] of plots.entries()) {
       await Plotly.newPlot(canvases[index], data, { ...layout, template: TEMPLATE }, CONFIG);
-      canvases[index].on("plotly_click", ({ points: [{ customdata }] }) => customdata && location.assign(customdata));
+      canvases[index].on("plotly_click", ({ points: [{ customdata }] }) => customdata && follow(holder, customdata));
     }
   } catch (error) {
     holder.append(element("p", "note bad", error.message));
   }
 }
+
+const follow = ({ dataset: { link } }, target) => location.assign(link ? link + encodeURIComponent(target) : target);
 
 export function erasePlots(root) {
   for (const canvas of all(".plot", root)) Plotly.purge(canvas);
