@@ -48,7 +48,7 @@ class Crops(Dataset[tuple[Numbers, dict[str, Numbers]]]):
     originals: Sequence[Original]
     weights: Numbers
     length: int
-    side_px: int = 192
+    side_px: int = 128
     odd_sizes: float = 0.2
     """The share of crops at any scale, from which the network learns to measure cells."""
     size_spread: float | None = None

@@ -116,7 +116,7 @@ def blank(rng: np.random.Generator) -> Original:
     if rng.random() < 0.25:
         grey[rng.random(grey.shape) < log_uniform(rng, 2e-5, 1e-2)] += log_uniform(rng, 20, 255)
     pixels = _stored(np.clip(np.rint(grey), 0, 255).astype(np.uint8), rng)
-    return Original.of(pixels, Cells.joined([]), 0, log_uniform(rng, 8, 30))
+    return Original.of(pixels, Cells.joined([]), 0, log_uniform(rng, 4, 30))
 
 
 def crowd(real: Original, rng: np.random.Generator) -> Original:

@@ -12,8 +12,8 @@ from cellwarden.arrays import Numbers
 from cellwarden.counting import maps
 from cellwarden.counting.cells import ANGLES, CORNERS, Cells
 
-_MOST_CELLS = 320
-_PEAKS = 256
+_MOST_CELLS = 192
+_PEAKS = 192
 _LEAST_AREA_PX = 2.5
 _REACH_PX = 8
 _WEIGHTS = {"heat": 30, "score": 1.5, "radii": 2, "inside": 1, "size": 0.5}

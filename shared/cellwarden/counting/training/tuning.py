@@ -26,7 +26,7 @@ from cellwarden.learning.networks import Recipe, train_network
 STEPS = 1500
 _LONGEST_STEP_S = 0.16
 """On a slower machine steps are left out, so that the default always ends in five minutes."""
-_BATCH, _SIDE_PX, _RATE, _DISTORTION = 8, 128, 6e-4, 0.15
+_BATCH, _RATE, _DISTORTION = 8, 6e-4, 0.15
 _FIRST_STAGE = 0.6
 _BLANKS, _BLANK_SHARE = 20, 0.03
 _FEWEST_CELLS, _FEW_CELLS = 5, 50
@@ -105,13 +105,14 @@ def _learn(
     # Without these, the network would forget that noise is not cells.
     originals += map(synthesis.blank, np.random.default_rng(seed).spawn(_BLANKS))
     weights = np.append(weights / weights.sum(), np.full(_BLANKS, _BLANK_SHARE / _BLANKS))
-    crops = partial(Crops, originals, weights, side_px=_SIDE_PX, odd_sizes=0.08, size_spread=0.1)
+    crops = partial(Crops, originals, weights, odd_sizes=0.08, size_spread=0.1)
     recipe = Recipe(
         partial(UNet.from_onnx, onnx),
         objective,
         partial(torch.optim.Adam, lr=_RATE, fused=True),
         epochs=1,
         batch_size=_BATCH,
+        bfloat16=True,
         limit_s=5 + steps * _LONGEST_STEP_S,
     )
     network = train_network(

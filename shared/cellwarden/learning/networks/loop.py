@@ -41,6 +41,8 @@ class Recipe:
     batch_size: int
     workers: int = 0
     """Processes that prepare the training samples, if that would keep a GPU waiting."""
+    bfloat16: bool = False
+    """Train in it on a CPU that has it too, which is nearly twice as fast. A GPU always does."""
     limit_s: float = math.inf
     """On a machine that would take longer, the rate falls by the clock and steps are left out."""
 
@@ -61,6 +63,7 @@ def train_network(
     """
     on_gpu = torch.cuda.is_available()
     device = torch.device("cuda" if on_gpu else "cpu")
+    halved = on_gpu or (recipe.bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16")))
     with torch.random.fork_rng(range(torch.cuda.device_count())), _tensorboard(logs) as log:
         torch.manual_seed(seed)
         # With channels last, convolutions train nearly twice as fast on a CPU.
@@ -91,7 +94,7 @@ def train_network(
             count = 0
             for inputs, targets in batches:
                 with torch.set_grad_enabled(module.training):
-                    with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu):
+                    with torch.autocast(device.type, torch.bfloat16, enabled=halved):
                         outputs = module(_to(device, inputs))
                     figures = recipe.objective(outputs.float(), _to(device, targets))
                 values = _finite(figures)
