@@ -57,7 +57,7 @@ def gateway(folder, url, token):
 
 def test_a_scan_put_in_the_folder_that_up_prints_is_counted(up):
     watched = up.home.path / "watched" / "chip-scanner"
-    assert f"for default from {watched}\n" in up.output
+    eventually(lambda: f"for default from {watched}\n" in up.output, "the folder's name")
     content = write_cells(watched / "three cells.png", 3)
     with up.http() as http:
         project = Project(http, "default")
