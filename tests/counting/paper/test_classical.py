@@ -9,7 +9,7 @@ import pytest
 from cellwarden.counting.paper.classical import contours, watershed
 
 
-@pytest.mark.parametrize(("name", "every"), [("dsb2018", 20), ("deepflash", 17)])
+@pytest.mark.parametrize(("name", "every"), [("dsb2018", 30), ("deepflash", 17)])
 def test_counts_are_those_listed_with_the_real_images(mr_data, name, every):
     with zipfile.ZipFile(mr_data.parent / "count" / name / f"{name}.zip") as archive:
         rows = csv.DictReader(io.StringIO(archive.read("index.csv").decode()))

@@ -44,14 +44,19 @@ def test_no_image_or_group_is_on_both_sides(groups, seed):
     assert len(names) == len(set(names))
     shared = {i.group for i in split.test} & {i.group for i in (*split.training, *split.validation)}
     assert shared <= {None} or len(set(groups)) == 1
+    assert split.independent == (not shared and None not in groups)
     assert not shared or any("Not independently validated" in line for line in split.warnings)
 
 
 @pytest.mark.parametrize(
     ("counts", "expected"),
     [
-        ([150, 30, 90] * 2, {"30 cells": [1, 4], "90 cells": [2, 5], "150 cells": [0, 3]}),
-        ([0, 4, 4, 4, 4, 9], {"0 to 4 cells": [0, 1, 2, 3, 4], "9 cells": [5]}),
+        ([150, 30, 90, 90, 90, 150], {"30 cells": [1], "90 cells": [2, 3, 4], "150 cells": [0, 5]}),
+        (
+            [0, 1, 4, 5, 8, 9],
+            {"0 to 1 cells": [0, 1], "4 to 5 cells": [2, 3], "8 to 9 cells": [4, 5]},
+        ),
+        ([7, 7], {"7 cells": [0, 1]}),
     ],
 )
 def test_densities_are_thirds_that_keep_equal_counts_together(counts, expected):

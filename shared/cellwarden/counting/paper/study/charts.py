@@ -51,12 +51,11 @@ def _errors(findings: Findings) -> Figure:
             if method != UNET:
                 mean = findings.errors(one)[density]
                 axes.axhline(mean, color=_COLOURS[method], linestyle="--", label=method)
-        axes.set_title(f"{density} ({len(rows)} images)", fontsize=10)
+        axes.set_title(f"{density} (n = {len(rows)})", fontsize=10)
         axes.set(xlabel="Training images", xticks=sizes, xlim=(0.8 * sizes[0], 1.08 * sizes[-1]))
     panels[0].set(ylabel="Mean count error", ylim=(0, None))
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    handles, labels = panels[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False)
+    _legend(figure, panels[0])
     return figure
 
 
@@ -95,7 +94,7 @@ def _outlines(findings: Findings) -> Figure:
         for axes, (title, outlines) in zip(panels, drawn.items(), strict=True):
             axes.imshow(grey, cmap="gray", vmin=0, vmax=255, extent=extent)
             lines = PolyCollection(
-                outlines, facecolors="none", edgecolors="#ffaa00", linewidths=0.5
+                outlines, facecolors="none", edgecolors="#ffaa00", linewidths=0.8
             )
             axes.add_collection(lines, autolim=False)
             axes.set_title(title, fontsize=10)
@@ -107,7 +106,7 @@ def _curves(findings: Findings) -> Figure:
     by_size = defaultdict(list)
     for run, one in findings.runs.items():
         by_size[run.images].append((run.steps, one.curve))
-    figure, panels = _panels(len(by_size), 4, sharey=True)
+    figure, panels = _panels(len(by_size), 4.4, sharey=True)
     styles = _styles(findings)
     for axes, (images, curves) in zip(panels, by_size.items(), strict=True):
         for steps, curve in curves:
@@ -121,9 +120,14 @@ def _curves(findings: Findings) -> Figure:
             )
         axes.set_title(f"{images} training images", fontsize=10)
         axes.set(xlabel="Step", xlim=(0, 1.03 * max(styles)))
-        axes.legend(frameon=False, title="Training dotted, validation solid")
     panels[0].set(ylabel="Weighted cross-entropy", ylim=(0, None))
+    _legend(figure, panels[-1], "Training dotted, validation solid")
     return figure
+
+
+def _legend(figure: Figure, axes: Axes, title: str | None = None) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False, title=title)
 
 
 def _styles(findings: Findings) -> dict[int, tuple[str, str]]:

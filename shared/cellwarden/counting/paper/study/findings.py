@@ -59,9 +59,7 @@ class Findings:
     @property
     def shown_rows(self) -> list[int]:
         """Of each density, the test image with the middle count."""
-        truth = self.split.truth
-        by_count = (rows[truth[rows].argsort()] for rows in self.split.densities.values())
-        return [int(rows[len(rows) // 2]) for rows in by_count]
+        return [int(rows[len(rows) // 2]) for rows in self.split.densities.values()]
 
     @property
     def runs(self) -> dict[Run, Tested]:
@@ -91,6 +89,8 @@ class Findings:
             "tiles a step": str(self.settings.tiles_per_step),
             "seed": str(self.settings.seed),
         }
+        if not split.independent:
+            facts["split"] = "not independently validated"
         rows = [
             [
                 one.method + (f", {run.images} images, {run.steps:,} steps" if run else ""),

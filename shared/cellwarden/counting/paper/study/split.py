@@ -29,6 +29,8 @@ class Split:
     """A smaller training set is the first so many."""
     validation: Sequence[Marked]
     test: Sequence[Marked]
+    independent: bool = True
+    """Whether no test image can share a chip or a day with a training image."""
     warnings: Sequence[str] = ()
 
     @classmethod
@@ -44,10 +46,11 @@ class Split:
         groups: dict[str | int, list[int]] = defaultdict(list)
         for row, image in enumerate(images):
             groups[image.group if image.group and len(named) > 1 else row].append(row)
-        if (len(named) == 1 or None in named) and not all(image.simulated for image in images):
+        grouped = len(named) > 1 and None not in named
+        if not (independent := grouped or all(image.simulated for image in images)):
             warnings.append(
                 "Not independently validated: test images may share a chip or a day with training "
-                "images, so the U-Net's errors may be too low. Give each its own subfolder."
+                "images, so the U-Net's errors may be too low. Give each chip or day a subfolder."
             )
         rng, members = np.random.default_rng(settings.seed), list(groups.values())
         spare = len(images) - min(_WANTED, int(_LARGEST_SHARE_NOT_TESTED * len(images)))
@@ -65,7 +68,7 @@ class Split:
                 f"The U-Net had {len(rest) - aside} training images at most, and the paper's had "
                 f"{PAPER_IMAGES[-1]}. Mark more images to match it."
             )
-        return cls(rest[aside:], rest[:aside], test, warnings)
+        return cls(rest[aside:], rest[:aside], test, independent, warnings)
 
     @property
     def sizes(self) -> list[int]:
@@ -83,13 +86,14 @@ class Split:
 
     @property
     def densities(self) -> dict[str, Ints]:
-        """Rows of the test images, in thirds by true count. Equal counts stay together."""
+        """Rows of the test images in order of true count, cut as near to thirds as ties allow."""
         truth = self.truth
-        highest = np.sort(truth)[[(third * len(truth) - 1) // 3 for third in (1, 2)]]
-        thirds = np.searchsorted(highest, truth)
+        order = truth.argsort(kind="stable")
+        rises, cuts = (np.flatnonzero(np.diff(truth[order])) + 1).tolist(), []
+        for third in (1, 2)[: len(rises)]:
+            cuts.append(rises.pop(np.abs(np.subtract(rises, third * len(truth) / 3)).argmin()))
         found = {}
-        for third in np.unique(thirds):
-            rows = np.flatnonzero(thirds == third)
+        for rows in np.split(order, sorted(cuts)):
             low, high = truth[rows].min(), truth[rows].max()
             found[f"{low} cells" if low == high else f"{low} to {high} cells"] = rows
         return found
