@@ -71,7 +71,7 @@ def test_the_commands_train_promote_reprocess_and_roll_back(up, project, slow_ce
     assert "1 promoted" in up.run(project, "models", "list").stdout
     (line,) = lines(up.run(project, "reprocess", "--search", "NEW", "--wait", "--json"))
     assert (line["label"], line["model_version"]) == ("slow", 1)
-    assert "No model" in up.run(project, "models", "rollback", 1).stdout
+    assert "No promoted model" in up.run(project, "models", "rollback", 1).stdout
     again = up.run(project, "models", "rollback", 1)
     assert (again.returncode, again.stderr.count("\n")) == (1, 1)
     lines(up.run(project, "reprocess", new["id"], "--reanalyse", "--wait", "--json"))
@@ -120,7 +120,7 @@ def test_a_training_that_cannot_work_is_refused_at_once_with_its_cause(project, 
     taught = project.teach(tmp_path)
     assert "only one class" in refusal(project, labels=["slow"])
     assert "'typo'" in refusal(project, labels=["slow", "typo"])
-    assert "8 of the 8 labelled samples" in refusal(project, group_by="donor")
+    assert "8 of the 8 samples" in refusal(project, group_by="donor")
     project.outcome(project.submit(decay.read_bytes(), label="odd", flask="9"))
     mixed = refusal(project)
     assert '"T2 decay with echoes 2 ms apart" (8 samples)' in mixed
@@ -169,6 +169,7 @@ def test_verdicts_outlive_the_inference_service(up, project, slow_cells, tmp_pat
         queues = project.json("GET", "/overview")["queues"]
         assert {q["service"]: q["jobs"] for q in queues} == {
             "fitter": 0,
+            "segmenter": 0,
             "inference": 1,
             "trainer": 0,
         }

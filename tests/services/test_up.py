@@ -79,6 +79,7 @@ def test_another_home_runs_beside_it_outlives_sigkill_and_runs_the_demo(up, tmp_
             assert second.process.wait() == 0
     assert "Model 1 (promoted)" in second.output
     assert second.output.count("by simulated model 1") == 6
+    assert "cells a spot on 4x6" in second.output
     with closing(sqlite3.connect(folder / "records" / "records.sqlite")) as records:
         states = dict(records.execute("SELECT id, state FROM measurement"))
     assert states[accepted] == "done"

@@ -10,6 +10,7 @@ from torch import nn
 
 from cellwarden.assay import Analysis
 from cellwarden.errors import InputError
+from cellwarden.learning.applying import warned
 from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Example, Lesson, UnlikeAnyError
 from cellwarden.relaxometry import Measurement, Simulation, fit, simulate
@@ -163,9 +164,11 @@ def test_a_study_leaves_out_samples_with_no_cell_peak_and_needs_two_of_each_clas
     blank = replace(examples[-1], name="blank", analysis=medium)
     pool = Pool.of([*examples, blank], None)
     assert (pool.left_out, pool.warnings, pool.has_two_cell_peaks()) == (["blank"], (), True)
+    assert len(Pool.of([*examples, examples[0]], None).examples) == len(examples)
     assert Pool.of([replace(e, group=e.label) for e in examples], None).warnings
+    other = replace(blank, analysis=warned(medium, "Another blank."))
     with pytest.raises(InputError, match="at least two classes"):
-        Pool.of([*examples[:3], blank, blank], None)
+        Pool.of([*examples[:3], blank, other], None)
     with pytest.raises(InputError, match="only one sample"):
         Pool.of([*examples[:4], blank], None)
 
