@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from itertools import cycle
 
 from cellwarden.assay import Compared, Plot
-from cellwarden.counting.plots.common import COLOURS, GREY, Json, text
 from cellwarden.counting.result import Count
 from cellwarden.counting.summary import summarise
+from cellwarden.report.plots import COLOURS, GREY, Json, text
 
 _MOST_NAMED = 30
 _Samples = Sequence[Compared[Count]]
@@ -27,7 +27,7 @@ def compare(samples: _Samples) -> list[Plot]:
         (chips, _cv, "CV between spots (%)", "Each bar reaches down to what chance alone gives."),
         (others, _count, "Cells in each image", "Bars are 95% intervals."),
     )
-    return [_dots(some, colours, *rest) for some, *rest in kinds if some]
+    return [_dots(some, colours, estimate, *words) for some, estimate, *words in kinds if some]
 
 
 def _count(result: Count) -> _Estimate:

@@ -9,9 +9,9 @@ import numpy as np
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, Plot
 from cellwarden.counting import fields, views
-from cellwarden.counting.plots.common import COLOURS, Json
 from cellwarden.counting.result import Chip, Count, Spot, Trend
 from cellwarden.counting.wording import drift, many, trends
+from cellwarden.report.plots import COLOURS, Json
 
 _MOST_OUTLINES = 3000
 """More would make a browser slow, so they are drawn into the picture."""
@@ -112,6 +112,7 @@ def _heat_map(result: Count, chip: Chip) -> Plot:
             "colorbar": {"title": {"text": "Cells"}, "thickness": 10, "outlinewidth": 0},
             "hovertext": [[_describe(spot) for spot in row] for row in rows],
             "hoverinfo": "text",
+            "customdata": [[None if s.count is None else s.name for s in row] for row in rows],
             "xgap": 1,
             "ygap": 1,
         }
@@ -135,7 +136,7 @@ def _heat_map(result: Count, chip: Chip) -> Plot:
     }
     middle = "the target" if result.check else "the median"
     return Plot(
-        "Cells on each spot", f"White is {middle}. Point at a spot for its count.", data, layout
+        "Cells on each spot", f"White is {middle}. Click a spot to see its cells.", data, layout
     )
 
 

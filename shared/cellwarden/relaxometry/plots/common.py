@@ -1,26 +1,15 @@
-"""Axes, colours and text that the interactive figures share."""
+"""Axes and text that the interactive figures share."""
 
 from __future__ import annotations
 
-import html
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from cellwarden.arrays import Numbers
 from cellwarden.relaxometry.result import Peak
 from cellwarden.relaxometry.summary import duration
-
-Json = dict[str, Any]
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#222222")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
-GREY = "#8a94a0"
-
-
-def text(words: str) -> str:
-    """Plotly reads tags in what it shows, and fills in %{...} in a hover."""
-    return html.escape(words, quote=False).replace("%{", "%\u200b{")
+from cellwarden.report.plots import Json
 
 
 def rounded(values: Numbers) -> list[float]:

@@ -9,16 +9,9 @@ import numpy as np
 from contourpy import LineType, contour_generator
 
 from cellwarden.assay import Compared, Plot
-from cellwarden.relaxometry.plots.common import (
-    COLOURS,
-    GREY,
-    Json,
-    describe,
-    rounded,
-    text,
-    time_axis,
-)
+from cellwarden.relaxometry.plots.common import describe, rounded, time_axis
 from cellwarden.relaxometry.result import Fit, Peak
+from cellwarden.report.plots import COLOURS, GREY, Json, text
 
 _OVERLAID = 14
 _LEVEL = 0.05

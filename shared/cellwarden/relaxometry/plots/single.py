@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from cellwarden.assay import Analysis, Plot
-from cellwarden.relaxometry.plots.common import COLOURS, GREY, Json, describe, rounded, time_axis
+from cellwarden.relaxometry.plots.common import describe, rounded, time_axis
 from cellwarden.relaxometry.result import Fit, Interval
 from cellwarden.relaxometry.summary import label
+from cellwarden.report.plots import COLOURS, GREY, Json
 
 _CAPTION = "Dots are the peaks, with 95% intervals. The printable report shows the residuals."
 _DOT = {"color": COLOURS[1], "size": 7, "line": {"color": "white", "width": 1}}

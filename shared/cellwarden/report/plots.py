@@ -1,4 +1,4 @@
-"""Colours and text that the interactive figures share."""
+"""Colours and text that every assay's interactive figures share."""
 
 import html
 from typing import Any
