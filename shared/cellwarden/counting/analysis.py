@@ -70,8 +70,8 @@ def _of_image(picture: images.Picture, options: Options, model: Model | None) ->
         flags=counted.flags,
     )
     outcome, _ = check(len(cells), None, [spot], options)
-    notes = (*cautions.of_image(counted.flags), *picture.notes)
-    result = _result([spot], cells, outcome, notes, picture, model)
+    warnings = list(cautions.of_image(counted.flags))
+    result = _result([spot], cells, outcome, warnings, picture, model)
 
     side = int(np.clip(_FIELD_CELLS * (counted.diameter_px or 0), 768, 4096))
     tiles = [tile.own for tile in images.tiles(shape, side, 0)]
@@ -117,13 +117,13 @@ def _of_chip(scan: scans.Scan, options: Options, model: Model | None) -> Analysi
         spots.append(Spot(row=row + 1, column=column + 1, status=status, file=file, **values))
     outcome, spots = check(chip.mean, chip.cv, spots, options)
 
-    notes = [*cautions.of_chip(chip, spots), *scan.picture.notes]
+    warnings = [*cautions.of_chip(chip, spots), *scan.warnings]
     if scan.layout != layout(options.chip or written(STANDARD)):
-        notes.append(
+        warnings.append(
             f"The chip lies turned, with {chip.rows} rows and {chip.columns} columns. "
             "Its spots are numbered as they lie, from the top left."
         )
-    result = _result(spots, Cells.joined(found), outcome, notes, scan.picture, model)
+    result = _result(spots, Cells.joined(found), outcome, warnings, scan.picture, model)
     names = [spots[index].name for index in scan.indices]
     return Analysis(
         result.model_copy(update={"chip": chip, "spots": tuple(spots)}),
@@ -135,7 +135,7 @@ def _result(
     spots: Sequence[Spot],
     cells: Cells,
     outcome: Check | None,
-    notes: Sequence[str],
+    warnings: Sequence[str],
     picture: images.Picture,
     model: Model | None,
 ) -> Count:
@@ -152,6 +152,7 @@ def _result(
         model=model.card.sha256[NETWORK][:12] if model else "shipped",
         simulated_model=bool(model and model.card.simulated),
         check=outcome,
-        warnings=(*cautions.of_check(outcome), *notes),
+        warnings=(*cautions.of_check(outcome), *warnings),
+        notes=picture.notes,
         simulated=picture.simulated,
     )

@@ -52,7 +52,7 @@ def _write_labels(path: Path, cells: Cells, height: int, width: int) -> None:
             near = np.flatnonzero((y >= top - reach) & (y < bottom + reach))
             own = cells[near].moved(0, -start).labels((stop - start, width))
             labels = np.append(0, near + 1).astype(dtype)[own[top - start : bottom - start]]
-            yield zlib.compress(labels, 1)
+            yield zlib.compress(labels.data, 1)
 
     shape = (height, width)
     tifffile.imwrite(

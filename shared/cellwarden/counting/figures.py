@@ -65,7 +65,7 @@ def _detail(part: fields.Field) -> Figure:
 def _diameters(analysis: Analysis[Count]) -> Figure:
     sizes, unit = views.diameters(analysis)
     figure, axes = _figure(6, 0.6)
-    axes.hist(sizes, 30, (0, sizes.max() * 1.05), color=_BLUE)
+    axes.hist(sizes, 30, range=(0, sizes.max() * 1.05), color=_BLUE)
     axes.set(xlabel=f"Cell diameter ({unit})", ylabel="Cells")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.spines[["top", "right"]].set_visible(False)
@@ -82,7 +82,7 @@ def _heat_map(result: Count, chip: Chip) -> Figure:
     bar.ax.set_ylim(max(low, 0), high)
     is_numbered = len(result.spots) <= _MOST_NUMBERED and max(chip.rows, chip.columns) <= 16
     for spot in result.spots if is_numbered else ():
-        is_dark = spot.count is not None and abs(image.norm(spot.count) - 0.5) > 0.3
+        is_dark = spot.count is not None and abs((spot.count - low) / (high - low) - 0.5) > 0.3
         words, colour = "–" if spot.count is None else spot.count, "white" if is_dark else "black"
         axes.text(spot.column, spot.row, str(words), ha="center", va="center", color=colour)
     for kind, spots in views.marks(result).items():

@@ -95,6 +95,8 @@ class Count(Result):
     """`shipped`, or the start of the SHA-256 of a fine-tuned model's ONNX file."""
     simulated_model: bool
     """Whether that model was fine-tuned on simulated images only."""
+    notes: tuple[str, ...] = ()
+    """How the image was read, such as which channel."""
     check: Check | None = None
     chip: Chip | None = Field(default=None, exclude_if=lambda chip: chip is None)
     spots: tuple[Spot, ...] = Field(default=(), exclude_if=lambda spots: not spots)

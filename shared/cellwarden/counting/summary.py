@@ -1,9 +1,17 @@
 """A count as rounded text for people, and as spreadsheet rows."""
 
+from typing import Literal
+
 from cellwarden.assay import Cell, Summary
 from cellwarden.counting.options import written
 from cellwarden.counting.result import Chip, Count, Spot
 from cellwarden.counting.wording import drift, many, trends
+
+_STANDINGS: dict[str, Literal["good", "warn", "bad"]] = {
+    "pass": "good",
+    "unsure": "warn",
+    "fail": "bad",
+}
 
 
 def summarise(result: Count) -> Summary:
@@ -17,9 +25,7 @@ def summarise(result: Count) -> Summary:
         table = {"Cells (95%)": _total(result)}
     if result.diameter_px:
         size = f"{result.diameter_um:.1f} µm, " if result.diameter_um else ""
-        (facts if chip else table)["cell diameter" if chip else "Cell diameter"] = (
-            f"{size}{result.diameter_px:.1f} px"
-        )
+        table["Cell diameter"] = f"{size}{result.diameter_px:.1f} px"
     if result.flags:
         headline += f" ({'some spots ' * bool(chip)}{', '.join(result.flags)})"
     if check := result.check:
@@ -34,7 +40,10 @@ def summarise(result: Count) -> Summary:
     facts["model"] = result.model + ", fine-tuned on simulated images" * result.simulated_model
     if result.simulated:
         facts["data"] = "simulated"
-    return Summary(headline, facts, list(table), [list(table.values())])
+    if result.notes:
+        facts["note"] = " ".join(result.notes)
+    standing = _STANDINGS[check.verdict] if check else None
+    return Summary(headline, facts, list(table), [list(table.values())], standing)
 
 
 def _of_chip(result: Count, chip: Chip) -> tuple[dict[str, str], dict[str, str]]:

@@ -13,6 +13,7 @@ from cellwarden import images
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Refusal, Source
 from cellwarden.counting.chips import finding, names
+from cellwarden.counting.chips.grid import MOST_OBLONG
 from cellwarden.counting.options import Layout, Options, written
 from cellwarden.counting.result import spot_name
 from cellwarden.counting.wording import listed, many
@@ -54,7 +55,7 @@ def _is_stitched(file: Path, layout: Layout, options: Options) -> bool:
         shape = tuple(stack.shape[stack.axes.index(axis)] for axis in "YX")
     if not finding.has_room(shape, layout):
         return False
-    if max(shape) > finding.MOST_OBLONG * min(shape):
+    if max(shape) > MOST_OBLONG * min(shape):
         return True
     return finding.shows(images.read_image(file, options).pixels, layout)
 

@@ -12,6 +12,9 @@ import numpy as np
 from cellwarden.arrays import Ints, Numbers
 from cellwarden.counting.options import Layout
 
+MOST_OBLONG = 1.8
+"""This allows for a 16:9 camera."""
+
 
 @dataclass(frozen=True)
 class Cuts:
@@ -42,9 +45,26 @@ class Grid:
     """How far beyond its cuts a spot is looked at, to see whole the cells that lie on them."""
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def even(cls, shape: tuple[int, ...], layout: Layout) -> Grid:
+        return cls(Cuts.even(layout[0], shape[0]), Cuts.even(layout[1], shape[1]))
+
     @property
     def layout(self) -> Layout:
         return self.rows.count, self.columns.count
+
+    @property
+    def spots(self) -> int:
+        return self.rows.count * self.columns.count
+
+    @property
+    def oblong(self) -> float:
+        """A spot's longer side over its shorter."""
+        return max(self.rows.pitch / self.columns.pitch, self.columns.pitch / self.rows.pitch)
+
+    @property
+    def is_squarish(self) -> bool:
+        return self.oblong < MOST_OBLONG
 
     def spots_at(self, x: Numbers, y: Numbers) -> Ints:
         """The spot that holds each point, numbered row by row from 0, or −1."""
@@ -61,4 +81,5 @@ class Grid:
         four = np.lib.stride_tricks.sliding_window_view(corners, (2, 2), axis=(0, 1))
         ends = [four.min(axis=(3, 4)) - self.overlap_px, four.max(axis=(3, 4)) + self.overlap_px]
         boxes = np.rint(np.concatenate(ends, axis=-1)).astype(np.intp).reshape(-1, 4)
-        return np.clip(boxes, 0, (shape[1], shape[0]) * 2)
+        inside: Ints = np.clip(boxes, 0, (shape[1], shape[0]) * 2)
+        return inside

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class Scan:
     """The spots that have pixels, numbered row by row from 0."""
     boxes: Numbers
     pixels: Sequence[Numbers]
+    warnings: tuple[str, ...]
     grid: Grid | None = None
     files: dict[int, str] = field(default_factory=dict)
 
@@ -55,8 +56,7 @@ class Scan:
 def of_stitched(picture: Picture, grid: Grid) -> Scan:
     boxes = grid.boxes(picture.pixels.shape)
     views = [cut(picture.pixels, box) for box in boxes]
-    picture = replace(picture, notes=(*grid.notes, *picture.notes))
-    return Scan(grid.layout, picture, list(range(len(boxes))), boxes, views, grid)
+    return Scan(grid.layout, picture, list(range(len(boxes))), boxes, views, grid.notes, grid)
 
 
 def of_folder(folder: Folder) -> Scan:
@@ -70,7 +70,7 @@ def of_folder(folder: Folder) -> Scan:
         um_per_px=pictures[0].um_per_px,
         ceiling=max(ceilings, default=None),
         simulated=all(picture.simulated for picture in pictures),
-        notes=(*folder.notes, *list(dict.fromkeys(n for p in pictures for n in p.notes))[:3]),
+        notes=tuple(dict.fromkeys(note for picture in pictures for note in picture.notes))[:3],
     )
 
     def index(place: tuple[int, int]) -> int:
@@ -82,6 +82,7 @@ def of_folder(folder: Folder) -> Scan:
         [index(place) for place in places],
         np.hstack([corners, corners + sizes]),
         _Lazy(len(places), lambda number: folder.pixels(places[number])),
+        folder.notes,
         files={index(place): file.name for place, file in folder.files.items()},
     )
 

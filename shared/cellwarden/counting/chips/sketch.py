@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 
 import cv2
 import numpy as np
 
 from cellwarden.arrays import Numbers
 from cellwarden.counting.chips.axis import Axis
+from cellwarden.counting.chips.view import View
 
 _PITCH_PX = 64
 _LEAST_SIDE_PX = 600
@@ -31,12 +31,13 @@ class Sketch:
         self.pitch = float((small.size / spots) ** 0.5)
         """As it would be without margins."""
 
-    def views(self) -> Iterator[tuple[Axis, Axis]]:
-        """The rows' and the columns' axis: of things as small as cells, then as large as spots."""
-        for raised in (self._raised(0.2), self.glow):
-            usual = np.median(raised[::3, ::3])
-            noise = np.median(np.abs(np.diff(self.pixels[::3], append=0)))
-            floor = usual + max(10 * noise, 0.02 * float(raised.max()))
+    @cached_property
+    def views(self) -> list[View]:
+        """Of things as small as cells, then as large as spots; none if the image is blank."""
+        views = []
+        noise = float(np.median(np.abs(np.diff(self.pixels[::3], append=0))))
+        for raised in (self._raised(0.2, slanted=True), self.glow):
+            floor = max(6 * noise, 0.02 * float(raised.max()))
             if not (raised > floor).any():
                 continue
             level = np.quantile(raised[raised > floor], 0.9)
@@ -46,24 +47,30 @@ class Sketch:
             rows, columns = rows[chosen], columns[chosen]
             weights = np.minimum(raised[rows, columns], level).astype(np.float64)
             weights /= weights.sum()
-            y, x, (height, width) = rows + 0.5, columns + 0.5, raised.shape
-            yield (
-                Axis(y, x, weights, height, width, self.pitch),
-                Axis(x, y, weights, width, height, self.pitch),
-            )
+            y, x = (pixel.astype(np.float64) + 0.5 for pixel in (rows, columns))
+            height, width = raised.shape
+            down = Axis(y, x, weights, height, width, self.pitch)
+            views.append(View(down, Axis(x, y, weights, width, height, self.pitch)))
+        return views
 
     @cached_property
     def glow(self) -> Numbers:
         """Whatever is narrower than a spot, such as the gel and the rim of an empty one."""
         return self._raised(0.95)
 
-    def _raised(self, pitches: float) -> Numbers:
-        """What is left when all that runs this far along a row or column is taken away.
+    def _raised(self, pitches: float, *, slanted: bool = False) -> Numbers:
+        """What is left when all that runs straight for this far is taken away.
 
-        That takes the background, and the seams between tiles.
+        That takes the background and the seams between tiles, and with `slanted` also the rims.
         """
         length = int(max(pitches * self.pitch, 9)) | 1
-        lines = (np.ones(shape, np.uint8) for shape in ((1, length), (length, 1)))
-        opened = [cv2.morphologyEx(self.pixels, cv2.MORPH_OPEN, line) for line in lines]
-        raised: Numbers = self.pixels - np.maximum(*opened)
+        level, diagonal = (
+            np.ones((1, length), np.uint8),
+            np.eye(length * 3 // 4 | 1, dtype=np.uint8),
+        )
+        lines = [level, level.T, *[diagonal, diagonal[::-1].copy()] * slanted]
+        # Thickened, so that a thin seam still holds a line where the chip is turned.
+        thick = cv2.dilate(self.pixels, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+        ground = reduce(np.maximum, (cv2.morphologyEx(thick, cv2.MORPH_OPEN, k) for k in lines))
+        raised: Numbers = np.maximum(self.pixels - ground, 0)
         return raised
