@@ -55,11 +55,17 @@ def score(
     )
 
 
-def _interval(right: Numbers, groups: Ints) -> tuple[float, float]:
-    """Wilson's interval. Samples of a group that err together count as fewer (Kish)."""
+def effective_count(right: Numbers, groups: Ints) -> float:
+    """Samples of a group that err together count as fewer (Kish)."""
     share, count = right.mean(), float(len(right))
     if between := np.sum(np.bincount(groups, right - share) ** 2):
         count /= max(1, between / (count * share * (1 - share)))
+    return float(count)
+
+
+def _interval(right: Numbers, groups: Ints) -> tuple[float, float]:
+    """Wilson's interval."""
+    share, count = right.mean(), effective_count(right, groups)
     centre = share + _Z_95**2 / (2 * count)
     reach = _Z_95 * np.sqrt(share * (1 - share) / count + (_Z_95 / (2 * count)) ** 2)
     low, high = np.clip(np.array([centre - reach, centre + reach]) / (1 + _Z_95**2 / count), 0, 1)

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from cellwarden.arrays import Ints
 from cellwarden.learning.classes import some_of, spelled_alike
-from cellwarden.learning.contract import Example
+
+
+class _Sample(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def group(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Grouping:
     """Why a score is not independently validated; empty if it is."""
 
 
-def group(examples: Sequence[Example]) -> Grouping:
+def group(examples: Sequence[_Sample]) -> Grouping:
     """A sample stands alone if it has no group, or if its whole class lies in one."""
     names = spelled_alike([example.group or "" for example in examples])
     of_class: dict[str, set[str]] = {}

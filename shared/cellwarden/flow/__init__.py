@@ -1,0 +1,1 @@
+"""The shares of live, dead and apoptotic cells from flow imaging, and a monitor of the process."""

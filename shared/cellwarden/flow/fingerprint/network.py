@@ -1,0 +1,93 @@
+"""The fingerprint network, and how it learns from mixtures."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_STAGES = ((32, 1), (64, 1), (96, 0))
+"""The width after each halving, and the convolutions that follow it."""
+FEATURES = _STAGES[-1][0]
+"""The last columns of `describe`, from which the classes are read."""
+
+
+def _layer(before: int, after: int, size: int = 3, stride: int = 1) -> list[nn.Module]:
+    convolution = nn.Conv2d(before, after, size, stride, padding=1, bias=False)
+    return [convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
+
+
+class Classifier(nn.Module):
+    def __init__(self, channels: int, classes: int) -> None:
+        super().__init__()
+        self.stages = nn.ModuleList()
+        for width, more in _STAGES:
+            layers = _layer(channels, width, 3 if self.stages else 4, 2)
+            layers += [part for _ in range(more) for part in _layer(width, width)]
+            self.stages.append(nn.Sequential(*layers))
+            channels = width
+        self.head = nn.Linear(FEATURES, classes)
+
+    def describe(self, tiles: Tensor) -> Tensor:
+        """The mean of every stage's channels. The early ones keep what no class needed."""
+        means = []
+        for stage in self.stages:
+            tiles = stage(tiles)
+            means.append(functional.adaptive_avg_pool2d(tiles, 1).flatten(1))
+        return torch.cat(means, dim=1)
+
+    def forward(self, tiles: Tensor) -> Tensor:
+        if self.training:
+            with torch.autocast(tiles.device.type, enabled=False):
+                tiles = varied(tiles.float())
+        for stage in self.stages:
+            tiles = stage(tiles)
+        logits: Tensor = self.head(tiles.mean(dim=(2, 3)))
+        return logits
+
+
+def varied(tiles: Tensor) -> Tensor:
+    """As another run might show them: turned, shifted, and in other focus, contrast and noise."""
+    count, channels, side, _ = tiles.shape
+
+    def normal(*shape: int) -> Tensor:
+        return torch.randn(count, *shape, device=tiles.device)
+
+    def sometimes(chance: float) -> Tensor:
+        return torch.rand(count, device=tiles.device) < chance
+
+    # The others keep to whole pixels, and stay as sharp as the tiles that are read later.
+    free = sometimes(0.6)
+    quarters = 4 * torch.rand(count, device=tiles.device)
+    angle = torch.where(free, quarters, quarters.floor()) * math.pi / 2
+    cos, sin = torch.stack([angle.cos(), angle.sin()]) * torch.exp(0.02 * normal() * free)
+    mirror = 1 - 2 * sometimes(0.5)
+    x, y = (0.035 * side * normal(2)).round().T * 2 / side
+    affine = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], dim=1).view(count, 2, 3)
+    grid = functional.affine_grid(affine, list(tiles.shape), align_corners=False)
+    tiles = functional.grid_sample(tiles, grid, align_corners=False)
+    rows = functional.pad(tiles, (1, 1, 1, 1))
+    rows = rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
+    blurred = (rows[..., :-2, :] + rows[..., 1:-1, :] + rows[..., 2:, :]) / 9
+    tiles = tiles.lerp(blurred, (0.4 * normal(1, 1, 1)).clamp(-0.8, 1))
+    tiles *= torch.exp(0.12 * normal(1, 1, 1) + 0.03 * normal(channels, 1, 1))
+    return (
+        tiles
+        + 0.04
+        * normal(1, 1, 1)
+        * torch.randn_like(tiles[:8]).repeat(-(-count // 8), 1, 1, 1)[:count]
+    )
+
+
+def objective(logits: Tensor, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The log loss of naming a particle's control, if the softmax is each class's density.
+
+    `composition` is that of the control, and `overall` that of all that is drawn. With pure
+    controls this is the cross-entropy, with the classes' frequencies taken out of the logits.
+    """
+    densities = logits.softmax(dim=1) + 2e-3
+    own, overall = ((densities * wanted[name]).sum(dim=1) for name in ("composition", "overall"))
+    return {"loss": (overall.log() - own.log()).mean()}

@@ -1,0 +1,110 @@
+"""The mixture of classes that best explains how a run's particles fall into the bins.
+
+Counting labels is biased: 3% of errors turn a culture with no dead cell into one with 3%. Here the
+run's histogram is matched to a mixture of the classes' own, errors included.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import stdtrit
+
+from cellwarden.arrays import Floats, Ints, Numbers
+from cellwarden.flow.fingerprint.card import Calibration, Fingerprints
+from cellwarden.flow.fingerprint.placing import BINS_IN_A_CLASS
+
+_Z_95 = 1.96
+_ERROR_DOUBT = 0.2
+"""How much the network's error rates may differ in a new run, as a standard deviation."""
+_FEW_CELLS = 100
+_WIDE = 0.3
+
+
+@dataclass(frozen=True)
+class Shares:
+    fractions: dict[str, float]
+    """Of the recognised particles."""
+    intervals: dict[str, tuple[float, float]]
+    """95%, for the sample from which the run was drawn."""
+    warnings: tuple[str, ...]
+
+
+class Mixture:
+    """The classes' histograms, unmixed from those of the pools."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        pools = calibration.pools
+        counts = np.array([pool.counts for pool in pools], float)
+        sizes = counts.sum(axis=1, keepdims=True)
+        self._effective = np.array([pool.effective for pool in pools])
+        root = np.sqrt(self._effective)
+        compositions = np.array([pool.composition for pool in pools])
+        self._unmixing = np.linalg.pinv(compositions * root[:, None]) * root
+        self.histograms: Floats = self._unmixing @ (counts / np.maximum(sizes, 1))
+        """Classes × bins. Clipping a small negative value would bias the shares."""
+        # A bin that happens to be empty is not known to be so.
+        self._smoothed = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+
+    def fit(self, counts: Numbers) -> tuple[Floats, Floats, Floats]:
+        """The shares, the linear map from a histogram to them, and their variances."""
+        total, count = counts.sum(), len(self.histograms)
+        shares = np.full(count, 1 / count)
+        for _ in range(4):
+            expected = np.maximum(shares @ self.histograms, 0) + 0.5 / (total + len(counts))
+            weights = (shares @ self._unmixing) ** 2 / self._effective
+            scale = (expected / total + weights @ self._smoothed) ** -0.5
+            # The last row holds the sum at 1.
+            firm = 1e3 * scale.max()
+            design = np.vstack([self.histograms.T * scale[:, None], np.full(count, firm)])
+            shares, _ = nnls(design, np.append(counts / total * scale, firm), maxiter=100 * count)
+            shares /= shares.sum()
+        inverse = np.linalg.pinv(design)
+        linear = inverse[:, :-1] * scale + inverse[:, -1:] * firm
+        draws = np.vstack([expected / expected.sum(), self._smoothed])
+        variances = draws @ linear.T**2 - (draws @ linear.T) ** 2
+        return shares, linear, np.append(1 / total, weights) @ variances
+
+    def mistaken(self, shares: Floats, linear: Floats) -> Floats:
+        """The variance of each share if every error rate were in doubt by its own size."""
+        count = len(shares)
+        rates = np.maximum(self.histograms, 0).reshape(count, count, BINS_IN_A_CLASS)
+        read = np.einsum("ktb,stb->kts", rates, linear.reshape(count, count, BINS_IN_A_CLASS))
+        moves = read - rates.sum(axis=2)[..., None] * np.eye(count)[:, None]
+        moves[np.arange(count), np.arange(count)] = 0
+        variances: Floats = shares**2 @ (moves**2).sum(axis=1)
+        return variances
+
+
+def estimate(fingerprints: Fingerprints, bins: Ints) -> Shares | None:
+    """None if no particle was recognised."""
+    names, calibration = fingerprints.classes, fingerprints.calibration
+    counts = np.bincount(bins[bins >= 0], minlength=len(names) * BINS_IN_A_CLASS)
+    if not (total := int(counts.sum())):
+        return None
+    mixture = Mixture(calibration)
+    shares, linear, variances = mixture.fit(counts)
+    between = np.array(calibration.run_variance)
+    between *= (stdtrit(max(calibration.runs, 2), 0.975) / _Z_95) ** 2
+    variances += np.maximum(between, _ERROR_DOUBT**2 * mixture.mistaken(shares, linear))
+    low, high = _interval(shares, variances, total)
+    warnings = []
+    if total < _FEW_CELLS:
+        warnings.append(f"The shares rest on only {total} recognised particles.")
+    elif (high - low).max() > _WIDE:
+        warnings.append("The model tells these classes apart poorly, so the intervals are wide.")
+    return Shares(
+        dict(zip(names, shares.tolist(), strict=True)),
+        dict(zip(names, zip(low.tolist(), high.tolist(), strict=True), strict=True)),
+        tuple(warnings),
+    )
+
+
+def _interval(shares: Floats, variances: Floats, total: int) -> tuple[Floats, Floats]:
+    """Wilson's, which holds near 0 and 1, widened in quadrature by what is not sampling."""
+    binomial, pull = shares * (1 - shares) / total, _Z_95**2 / total
+    shift = (0.5 - shares) * pull / (1 + pull)
+    reach = _Z_95 * np.sqrt(binomial + pull / total / 4) / (1 + pull)
+    more = _Z_95 * np.sqrt(np.maximum(variances - binomial, 0))
+    low, high = shares - np.hypot(reach - shift, more), shares + np.hypot(reach + shift, more)
+    return low.clip(0, 1), high.clip(0, 1)

@@ -1,0 +1,150 @@
+"""Trains fingerprints: in folds, to learn how the network errs, and then on every particle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from cellwarden.arrays import Floats, Ints, Numbers
+from cellwarden.flow.fingerprint import calibrating
+from cellwarden.flow.fingerprint.card import Fingerprints
+from cellwarden.flow.fingerprint.controls import Control, Material, evenly
+from cellwarden.flow.fingerprint.densities import extent_of
+from cellwarden.flow.fingerprint.network import Classifier, objective
+from cellwarden.flow.fingerprint.placing import DISTANCE, LOGITS, Placed
+from cellwarden.flow.fingerprint.reading import completed, memberships
+from cellwarden.learning.classifier_card import Accuracy
+from cellwarden.learning.contract import Progress
+from cellwarden.learning.networks import Muon, Network, Recipe, train_network
+from cellwarden.learning.splits import grouped_folds
+
+__all__ = ["Control", "Trained", "train"]
+
+_FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1000, 64, 100
+_LIMIT_S = 240
+"""On a slower machine steps are left out, so that the default ends within five minutes."""
+_DESCRIBED, _DRAWN = 600, 400
+"""Of each class: the particles that give its spread, and those that draw its fingerprint."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    fingerprints: Fingerprints
+    onnx: bytes
+    score: Accuracy
+    warnings: tuple[str, ...]
+    network: Network
+    """What `onnx` was exported from."""
+
+
+@dataclass(frozen=True)
+class _Draws(Dataset[tuple[Numbers, dict[str, Numbers]]]):
+    tiles: Numbers
+    mixes: Numbers
+    overall: Numbers
+    rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> tuple[Numbers, dict[str, Numbers]]:
+        row = self.rows[index]
+        return self.tiles[row], {"composition": self.mixes[row], "overall": self.overall}
+
+
+def train(
+    controls: Sequence[Control],
+    *,
+    seed: int = 0,
+    progress: Progress = lambda _share, _step: None,
+    logs: Path | None = None,
+    effort: float = 1.0,
+) -> Trained:
+    """`effort` scales the number of steps. Raises `InputError` if the controls cannot serve."""
+    progress(0, "Preparing the particles")
+    material = Material.of(controls, seed)
+    folds = grouped_folds(material.labels, material.grouping.groups, _FOLDS, seed)
+
+    def learn(number: int, rows: Ints, step: str) -> Network:
+        def tell(share: float, _: str) -> None:
+            progress((number + share) / (len(folds) + 1), step)
+
+        limit_s = max(effort, 1) * _LIMIT_S / (len(folds) + 1)
+        own_logs = logs and logs / step.lower().replace(" ", "-")
+        return fit(material, rows, effort, limit_s, seed, tell, own_logs)
+
+    held_out = np.empty((len(material.tiles), len(material.classes) + 3))
+    for number, (rows, others) in enumerate(folds):
+        network = learn(number, rows, f"Fold {number + 1} of {len(folds)}")
+        held_out[others] = network.logits(material.tiles[others])
+    network = learn(len(folds), np.arange(len(held_out)), "Learning from every particle")
+
+    mixes = calibrating.compositions(material, Placed.of(held_out, 1, np.inf).probabilities)
+    temperature = calibrating.temperature(held_out[:, LOGITS], mixes)
+    limit = 1.2 * float(np.quantile(held_out[:, DISTANCE], 0.99))
+    placed = Placed.of(held_out, temperature, limit)
+    points = _points(network, material, memberships(placed.probabilities, mixes), seed)
+    fingerprints = Fingerprints(
+        classes=material.classes,
+        framing=material.framing,
+        extent=extent_of(np.concatenate(points)),
+        points=[own.round(2).tolist() for own in points],
+        temperature=temperature,
+        limit=limit,
+        calibration=calibrating.calibration(placed.bins, mixes, material.grouping.groups),
+    )
+    logits = held_out[:, LOGITS] / temperature
+    score = calibrating.score(material, logits, placed.bins, mixes, len(folds))
+    return Trained(fingerprints, network.onnx(), score, material.grouping.warnings, network)
+
+
+def fit(
+    material: Material,
+    rows: Ints,
+    effort: float,
+    limit_s: float,
+    seed: int,
+    progress: Progress,
+    logs: Path | None,
+) -> Network:
+    rng, labels = np.random.default_rng(seed), material.labels[rows]
+    # A rare class is drawn more often, but not so often that it would be learned by heart.
+    weights = np.bincount(labels)[labels] ** -0.5
+    steps = max(round(effort * min(_STEPS, max(_MOST_PASSES * len(rows) // _BATCH, 200))), 2)
+    drawn = rows[_systematic(weights, steps * _BATCH, rng)]
+    mixes = evenly(material.measured).astype(np.float32)
+    draws = partial(_Draws, material.tiles, mixes, mixes[drawn].mean(axis=0))
+    recipe = Recipe(
+        partial(Classifier, material.framing.channels, len(material.classes)),
+        objective,
+        partial(Muon, lr=6e-3, weight_decay=0.1),
+        epochs=1,
+        batch_size=_BATCH,
+        bfloat16=True,
+        limit_s=limit_s,
+    )
+    network = train_network(
+        recipe, draws(drawn), draws(drawn[:0]), seed=seed, progress=progress, logs=logs
+    )
+    some = np.concatenate(
+        [rng.permutation(rows[labels == label])[:_DESCRIBED] for label in np.unique(labels)]
+    )
+    return completed(network, material.tiles[some], mixes[some])
+
+
+def _systematic(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Each row as nearly as often as its weight asks."""
+    marks = (np.arange(count) + rng.random()) / count
+    return np.searchsorted(np.cumsum(weights), marks * weights.sum()).clip(max=len(weights) - 1)
+
+
+def _points(network: Network, material: Material, chances: Floats, seed: int) -> list[Numbers]:
+    rng = np.random.default_rng(seed)
+    members = (np.unique(_systematic(own + 1e-12, _DRAWN, rng)) for own in chances.T)
+    outputs = (network.logits(material.tiles[rows]) for rows in members)
+    return [Placed.of(own.astype(np.float64), 1, np.inf).points for own in outputs]
