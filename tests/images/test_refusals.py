@@ -87,6 +87,7 @@ def test_an_oversized_image_is_refused_by_its_header(tmp_path):
     ("data", "cause"),
     [
         (b"", "empty"),
+        (bytes(100), "never written"),
         (b"ZISRAWFILE", "not a TIFF, PNG or JPEG"),
         (_tiff(GREY.astype(np.complex64)), "not real numbers"),
         (_tiff(np.full((9, 9), np.nan)), "no pixel holds a finite number"),

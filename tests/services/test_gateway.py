@@ -102,6 +102,8 @@ def test_every_scan_arrives_once_through_an_outage_a_kill_and_a_lost_journal(up,
     states = {"erased": "done", "during downtime": "done", "broken": "failed", notice: "failed"}
     assert {name: one["state"] for name, one in found.items()} == states
     assert "truncated" in found["broken"]["failure"]["cause"]
+    cause = f"the gateway could not send huge: a file may have at most {UPLOAD_LIMIT:,} bytes"
+    assert found[notice]["failure"]["cause"] == cause
     assert found["erased"]["options"] == {"diameter_px": 14}
     assert found["erased"]["instrument"] == "Scanner ä 2"
 

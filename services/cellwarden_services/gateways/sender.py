@@ -11,9 +11,10 @@ from cellwarden.errors import InputError
 from cellwarden.platform import logs
 from cellwarden.platform.client import Client
 from cellwarden.platform.errors import OutageError, SetupError
+from cellwarden.platform.manifest import NOTICE
 from cellwarden_services.gateways import metrics
 from cellwarden_services.gateways.settings import GatewaySettings
-from cellwarden_services.gateways.spool import NOTICE, Spool
+from cellwarden_services.gateways.spool import Spool
 
 log = logging.getLogger(__name__)
 _CONTACT_S = 10

@@ -17,11 +17,9 @@ from threading import Event as Flag
 from cellwarden.assay import Source, Strict
 from cellwarden.platform import rest
 from cellwarden.platform.errors import OutageError
-from cellwarden.platform.manifest import as_text
+from cellwarden.platform.manifest import NOTICE, as_text
 from cellwarden_services.gateways.copies import Copy, source_in
 from cellwarden_services.gateways.journal import Journal, Taken
-
-NOTICE = "not sent.txt"
 
 
 class Spool:
@@ -65,7 +63,7 @@ class Spool:
     def add_notice(self, name: str, cause: str, version: object) -> bool:
         """Tell the facility of a measurement that it cannot be given, once for each `version`.
 
-        It gets a note in its place, which fails there under a name that says why.
+        It gets a note in its place, which fails there with that cause.
         """
         text = os.fsencode(f"{name}: {cause}\n{version}\n")
         taken = Taken(hashlib.sha256(text).hexdigest(), name, complete=False)

@@ -9,13 +9,16 @@ from prometheus_client import Counter
 
 from cellwarden import __version__
 from cellwarden.assay import Analysis, Assay, Source, Strict, assays
+from cellwarden.errors import InputError
 from cellwarden.learning import applying
 from cellwarden.learning.card import UnfitModelError
 from cellwarden.platform.blobs import Blobs
 from cellwarden.platform.events import Analysed, Event, MeasurementAcquired
+from cellwarden.platform.manifest import NOTICE
 from cellwarden.platform.settings import Settings
 from cellwarden.platform.worker import Worker
 
+_LONGEST_NOTICE = 900
 _ANALYSES = Counter(
     "cellwarden_analyses", "Measurements analysed, by assay and model.", ["assay", "model"]
 )
@@ -31,6 +34,7 @@ class Analyst:
         options = assay.options.model_validate(job.options)
         with TemporaryDirectory(prefix="cellwarden-") as folder:
             source = self._blobs.restore(job.project_id, job.manifest, Path(folder))
+            _refuse_notice(source)
             analysis, version = self._analyse(job, assay, source, options)
             arrays = self._blobs.put(job.project_id, analysis.npz())
         _ANALYSES.labels(assay.name, "promoted" if version else "default").inc()
@@ -57,6 +61,14 @@ class Analyst:
             except UnfitModelError as error:
                 reasons.append(f"Model {promoted.version} was not used: {error}.")
         return applying.warned(assay.analyse(source, options), *reasons), None
+
+
+def _refuse_notice(source: Source) -> None:
+    """The assay's reader would only say that a note is no measurement."""
+    if source.path.name == NOTICE and source.path in source.files:
+        with source.path.open(encoding="utf-8", errors="replace") as note:
+            words = note.readline(_LONGEST_NOTICE).replace("\0", "").strip()
+        raise InputError(f"the gateway could not send {words}")
 
 
 def serve(service: str, answer: type[Analysed]) -> None:

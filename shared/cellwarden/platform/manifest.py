@@ -13,6 +13,8 @@ from cellwarden.errors import InputError
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", description="A SHA-256, in hexadecimal.")]
 Text = Annotated[str, Field(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
 """Any text that PostgreSQL can store."""
+NOTICE = "not sent.txt"
+"""What a gateway submits in place of a measurement that it cannot send. Its first line says why."""
 _DEEPEST, _LONGEST_BYTES = 50, 2000
 
 

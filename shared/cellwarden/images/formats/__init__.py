@@ -29,8 +29,10 @@ def opened(path: Path) -> Iterator[Stack]:
             from cellwarden.images.formats.png import open_png as open_stack
         elif start.startswith(b"\xff\xd8\xff"):
             from cellwarden.images.formats.jpeg import open_jpeg as open_stack
-        elif start:
+        elif any(start):
             raise InputError("the file is not a TIFF, PNG or JPEG image; export it as a TIFF")
+        elif start:
+            raise InputError("the file starts with zeros, as if never written; copy it again")
         else:
             raise InputError("the file is empty")
         with decoding(), warnings.catch_warnings(action="ignore"):
