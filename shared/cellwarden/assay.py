@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from cellwarden.arrays import Numbers
     from cellwarden.learning.card import Card
+    from cellwarden.learning.contract import Progress
     from cellwarden.learning.model import Model
     from cellwarden.learning.side import Learning
 
@@ -198,9 +199,16 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
 
     @abstractmethod
     def analyse(
-        self, source: Source, options: OptionsT, model: Model | None = None
+        self,
+        source: Source,
+        options: OptionsT,
+        model: Model | None = None,
+        progress: Progress | None = None,
     ) -> Analysis[ResultT]:
-        """Read and analyse one measurement, or raise `InputError`. `model` is this assay's own."""
+        """Read and analyse one measurement, or raise `InputError`. `model` is this assay's own.
+
+        An analysis that takes long tells `progress`.
+        """
 
     @abstractmethod
     def protocol(self, analysis: Analysis[ResultT]) -> str:

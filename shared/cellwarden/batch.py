@@ -15,6 +15,7 @@ from cellwarden import report
 from cellwarden.assay import Analysis, Assay, Refusal, Source, Strict
 from cellwarden.errors import InputError
 from cellwarden.learning import applying
+from cellwarden.learning.contract import Progress
 from cellwarden.learning.model import Model
 from cellwarden.threads import cores
 
@@ -44,17 +45,26 @@ def run(
     keep_arrays: bool = False,
     model: Model | None = None,
     allow_simulated: bool = False,
+    progress: Progress | None = None,
 ) -> Iterator[Iterator[Outcome]]:
-    """The outcomes in order, as they become ready. With `out`, each also gets a folder there."""
+    """The outcomes in order, as they become ready. With `out`, each also gets a folder there.
+
+    `progress` is told how far each analysis has got, if they run in this process.
+    """
     sources = [item for item in found if isinstance(item, Source)]
     folders = [out and out / name for name in report.folder_names(sources)]
     if out:
         report.check_outputs(out, sources)
+    jobs = min(jobs or cores(), len(sources))
     analyse = partial(
-        applying.analyse, assay, options=options, model=model, allow_simulated=allow_simulated
+        applying.analyse,
+        assay,
+        options=options,
+        model=model,
+        allow_simulated=allow_simulated,
+        progress=None if jobs > 1 else progress,
     )
     work = partial(_analyse, assay, analyse, keep_arrays)
-    jobs = min(jobs or cores(), len(sources))
     # Ctrl-C is left to the parent, which cancels what has not started.
     pool = ProcessPoolExecutor(max(jobs, 1), None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:

@@ -1,8 +1,10 @@
 """Each assay's own command, and `simulate`. They need no server."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -20,10 +22,10 @@ from cellwarden_services.cli.options import (
     Paths,
     with_options,
 )
-from cellwarden_services.cli.printer import Printer, progress
+from cellwarden_services.cli.printer import Printer, progress, progress_by_share
 
 if TYPE_CHECKING:
-    from cellwarden.batch import Done
+    from cellwarden.batch import Done, Outcome
     from cellwarden.learning import Classifier, Model
     from cellwarden.report import Entry
 
@@ -55,7 +57,8 @@ def analyse(
         classifier, model = learning.Classifier(model, allow_simulated=allow_simulated), None
     found = [item for path in paths for item in assay.find(path, options)]
     entries, refusals = [], []
-    run = batch.run(
+    start = partial(
+        batch.run,
         assay,
         found,
         options,
@@ -65,8 +68,8 @@ def analyse(
         model=model,
         allow_simulated=allow_simulated,
     )
-    with printer.blaming(out), run as outcomes:
-        for outcome in progress(outcomes, len(found), assay.command):
+    with printer.blaming(out), _followed(start, len(found), assay.command) as outcomes:
+        for outcome in outcomes:
             entry = outcome if isinstance(outcome, Refusal) else _judged(outcome, classifier)
             if isinstance(entry, Refusal):
                 refusals.append(entry)
@@ -85,6 +88,20 @@ def analyse(
             if not as_json:
                 typer.echo(f"Report: {page}")
     printer.finish()
+
+
+@contextmanager
+def _followed(
+    start: "Callable[..., AbstractContextManager[Iterator[Outcome]]]", total: int, description: str
+) -> "Iterator[Iterable[Outcome]]":
+    """A run's outcomes, with a bar of the measurements done, or of the only one's own steps."""
+    if total > 1:
+        with start() as outcomes:
+            yield progress(outcomes, total, description)
+    else:
+        with progress_by_share(description) as tell, start(progress=tell) as outcomes:
+            done = list(outcomes)
+        yield done
 
 
 def load_model(folder: Path, out: Path | None) -> "Model":

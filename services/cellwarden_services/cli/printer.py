@@ -85,19 +85,18 @@ def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
 
 
 @contextmanager
-def progress_by_share() -> Iterator[Callable[[float, str], None]]:
+def progress_by_share(first_step: str = "") -> Iterator[Callable[[float, str], None]]:
     """A function to be told the share done and the current step, shown as a bar on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _share, _step: None
+        return
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task("", total=1)
-        yield lambda share, step: bar.update(task, completed=share, description=step)
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        # Without a total, the bar pulses.
+        task = bar.add_task(first_step, total=None)
+        yield lambda share, step: bar.update(task, total=1, completed=share, description=step)
 
 
 def _printable(text: str) -> str:

@@ -1,7 +1,7 @@
 from .analysis import analyse as analyse
 from .analysis import check_readable as check_readable
 from .cells import Cells as Cells
-from .chips.folder import find_chips as find_chips
+from .chips.folder import as_chips as as_chips
 from .counter import Counter as Counter
 from .exports import export as export
 from .figures import draw as draw

@@ -22,13 +22,17 @@ from cellwarden.errors import InputError
 from cellwarden.learning.card import NETWORK
 
 if TYPE_CHECKING:
+    from cellwarden.learning.contract import Progress
     from cellwarden.learning.model import Model
 
 _FIELD_CELLS = 60
 """A field of a large image is about this many cells wide."""
 
 
-def analyse(source: Source, options: Options, model: Model | None = None) -> Analysis[Count]:
+def analyse(
+    source: Source, options: Options, model: Model | None = None, progress: Progress | None = None
+) -> Analysis[Count]:
+    """An image, a stitched chip or a folder of spots. `progress` is told of each spot."""
     asked = layout(options.chip) if options.chip else None
     if source.path not in source.files:
         if not asked:
@@ -41,7 +45,7 @@ def analyse(source: Source, options: Options, model: Model | None = None) -> Ana
         if grid is None:
             return _of_image(picture, options, model)
         scan = scans.of_stitched(picture, grid)
-    return _of_chip(scan, options, model)
+    return _of_chip(scan, options, model, progress)
 
 
 def check_readable(source: Source, options: Options) -> None:
@@ -93,12 +97,16 @@ def _of_image(picture: images.Picture, options: Options, model: Model | None) ->
     return Analysis(result, arrays)
 
 
-def _of_chip(scan: scans.Scan, options: Options, model: Model | None) -> Analysis[Count]:
-    counted = list(
-        _counter(model.network if model else None).count_alike(
-            scan.pixels, diameter_px=options.diameter_px, ceiling=scan.picture.ceiling
-        )
-    )
+def _of_chip(
+    scan: scans.Scan, options: Options, model: Model | None, progress: Progress | None
+) -> Analysis[Count]:
+    counted, total = [], len(scan.indices)
+    for seen in _counter(model.network if model else None).count_alike(
+        scan.pixels, diameter_px=options.diameter_px, ceiling=scan.picture.ceiling
+    ):
+        counted.append(seen)
+        if progress:
+            progress(len(counted) / total, f"Counted {len(counted)} of {total} spots")
     found = scan.owned([spot.cells for spot in counted])
     counts = np.full(scan.layout, math.nan)
     counts.flat[scan.indices] = [len(cells) for cells in found]

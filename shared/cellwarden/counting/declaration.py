@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cellwarden import counting, images
+from cellwarden import counting
 from cellwarden.assay import Analysis, Assay, Cell, Compared, Plot, Refusal, Source, Summary
-from cellwarden.counting import summary
+from cellwarden.counting import sources, summary
 from cellwarden.counting.card import TRAINING
-from cellwarden.counting.options import Options, Simulation, layout
+from cellwarden.counting.options import Options, Simulation
 from cellwarden.counting.paper.options import Study
 from cellwarden.counting.result import Count
 from cellwarden.images.finding import SUFFIXES
@@ -18,6 +18,7 @@ from cellwarden.images.finding import SUFFIXES
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from cellwarden.learning.contract import Progress
     from cellwarden.learning.model import Model
     from cellwarden.learning.side import Learning
 
@@ -38,20 +39,23 @@ class Counting(Assay[Options, Count]):
     demonstration = ({"chip": "4x6", "cells": 60}, {"chip": "4x6", "target": 60})
 
     def find(self, path: Path, options: Options) -> Iterator[Source | Refusal]:
-        if options.chip:
-            return counting.find_chips(path, layout(options.chip), options)
-        return images.find_images(path)
+        return sources.find(path, options)
 
     def passes_over(self, file: Path) -> bool:
-        return file.suffix.casefold() not in SUFFIXES or file.name.startswith(".")
+        is_image = file.suffix.casefold() in SUFFIXES and not file.name.startswith(".")
+        return not is_image or sources.is_output(file)
 
     def check(self, source: Source, options: Options) -> None:
         counting.check_readable(source, options)
 
     def analyse(
-        self, source: Source, options: Options, model: Model | None = None
+        self,
+        source: Source,
+        options: Options,
+        model: Model | None = None,
+        progress: Progress | None = None,
     ) -> Analysis[Count]:
-        return counting.analyse(source, options, model)
+        return counting.analyse(source, options, model, progress)
 
     def protocol(self, analysis: Analysis[Count]) -> str:
         return PROTOCOL

@@ -7,6 +7,7 @@ from typing import Any
 
 from cellwarden.assay import Analysis, Assay, Source, Strict
 from cellwarden.learning.card import SIMULATED
+from cellwarden.learning.contract import Progress
 from cellwarden.learning.model import Model
 
 
@@ -17,9 +18,10 @@ def analyse(
     model: Model | None,
     *,
     allow_simulated: bool = False,
+    progress: Progress | None = None,
 ) -> Analysis[Any]:
     """Raises `UnfitModelError` if the model does not serve this measurement."""
-    analysis = assay.analyse(source, options, model)
+    analysis = assay.analyse(source, options, model, progress)
     if model is None:
         return analysis
     model.card.check(analysis, allow_simulated=allow_simulated)

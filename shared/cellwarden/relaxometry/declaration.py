@@ -27,6 +27,7 @@ from cellwarden.relaxometry.result import Fit
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from cellwarden.learning.contract import Progress
     from cellwarden.learning.from_labels import FromLabels
     from cellwarden.learning.model import Model
 
@@ -52,7 +53,11 @@ class Relaxometry(Assay[Options, Fit]):
         return relaxometry.find(path)
 
     def analyse(
-        self, source: Source, options: Options, model: Model | None = None
+        self,
+        source: Source,
+        options: Options,
+        model: Model | None = None,
+        progress: Progress | None = None,
     ) -> Analysis[Fit]:
         return relaxometry.fit(relaxometry.read(source, options), options)
 

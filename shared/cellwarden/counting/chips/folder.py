@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -21,14 +22,13 @@ from cellwarden.errors import InputError
 from cellwarden.images.formats import opened
 
 _KEPT_BYTES = 600 * 2**20
+_MOST_TRIED = 10
 
 
-def find_chips(path: Path, layout: Layout, options: Options) -> Iterator[Source | Refusal]:
-    """Each folder of spots as one source, and each stitched image as its own."""
-    found = list(images.find_images(path))
-    if not path.is_dir():
-        yield from found
-        return
+def as_chips(
+    found: Sequence[Source | Refusal], layout: Layout, options: Options
+) -> Iterator[Source | Refusal]:
+    """Of these images, each folder of spots as one source, and each stitched chip as its own."""
     yield from (item for item in found if isinstance(item, Refusal))
     sources = sorted((s for s in found if isinstance(s, Source)), key=lambda s: s.path.parent)
     for folder, group in groupby(sources, lambda source: source.path.parent):
@@ -39,23 +39,26 @@ def find_chips(path: Path, layout: Layout, options: Options) -> Iterator[Source 
 
 def _are_stitched(files: Sequence[Path], layout: Layout, options: Options) -> bool:
     """Most of the first few, since a folder of spots may also hold the scanner's overview."""
-    if len(files) == layout[0] * layout[1] > 6:
-        return False
-    votes = []
-    for file in files[:3]:
-        try:
-            votes.append(_is_stitched(file, layout, options))
-        except InputError:
-            continue
+    spots = layout[0] * layout[1]
+    votes: list[bool] = []
+    for file in files[:_MOST_TRIED]:
+        with suppress(InputError):
+            votes.append(_is_stitched(file, layout, options, by_shape=len(files) != spots))
+        if max(votes.count(True), votes.count(False)) == 2:
+            break
+    if not votes:
+        # A few files that cannot be read are refused one by one, each with its own cause.
+        return 2 * len(files) <= spots
     return 2 * sum(votes) > len(votes)
 
 
-def _is_stitched(file: Path, layout: Layout, options: Options) -> bool:
+def _is_stitched(file: Path, layout: Layout, options: Options, *, by_shape: bool) -> bool:
+    """With `by_shape`, an image that is too oblong for a spot is not even read."""
     with opened(file) as stack:
         shape = tuple(stack.shape[stack.axes.index(axis)] for axis in "YX")
     if not finding.has_room(shape, layout):
         return False
-    if max(shape) > MOST_OBLONG * min(shape):
+    if by_shape and max(shape) > MOST_OBLONG * min(shape):
         return True
     return finding.shows(images.read_image(file, options).pixels, layout)
 
