@@ -11,6 +11,7 @@ import imagecodecs
 import numpy as np
 import tifffile
 
+from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, Cell
 from cellwarden.counting import fields
 from cellwarden.counting.cells import Cells
@@ -33,10 +34,9 @@ def export(analysis: Analysis[Count], folder: Path) -> None:
     else:
         height, width = analysis.arrays["shape"].tolist()
         _write_labels(folder / "labels.tif", fields.cells(analysis), height, width)
-    if analysis.result.count:
-        write_csv(folder / "cells.csv", _rows(analysis.result, parts, in_own_files=bool(files)))
-    else:
-        write_csv(folder / "cells.csv", [dict.fromkeys(("label", "x_px", "y_px"))])
+    result = analysis.result
+    header = [*["row", "column"] * bool(result.chip), "label", *_measures(result, Cells.joined([]))]
+    write_csv(folder / "cells.csv", _rows(result, parts, in_own_files=bool(files)), header)
 
 
 def _write_labels(path: Path, cells: Cells, height: int, width: int) -> None:
@@ -60,6 +60,19 @@ def _write_labels(path: Path, cells: Cells, height: int, width: int) -> None:
     )
 
 
+def _measures(result: Count, cells: Cells) -> dict[str, Numbers]:
+    columns = {
+        "x_px": cells.centres[:, 0],
+        "y_px": cells.centres[:, 1],
+        "area_px": cells.areas_px,
+        "diameter_px": cells.diameters_px,
+    }
+    if scale := result.um_per_px:
+        columns["area_um2"] = columns["area_px"] * scale**2
+        columns["diameter_um"] = columns["diameter_px"] * scale
+    return columns | {"score": cells.scores}
+
+
 def _rows(
     result: Count, parts: Sequence[fields.Field], *, in_own_files: bool
 ) -> Iterator[dict[str, Cell]]:
@@ -67,16 +80,7 @@ def _rows(
     first = 1
     for part in parts:
         cells = part.cells if in_own_files else part.cells.moved(part.left_px, part.top_px)
-        columns = {
-            "x_px": cells.centres[:, 0],
-            "y_px": cells.centres[:, 1],
-            "area_px": cells.areas_px,
-            "diameter_px": cells.diameters_px,
-        }
-        if scale := result.um_per_px:
-            columns["area_um2"] = columns["area_px"] * scale**2
-            columns["diameter_um"] = columns["diameter_px"] * scale
-        columns["score"] = cells.scores
+        columns = _measures(result, cells)
         table = np.stack(list(columns.values()), axis=1).astype(np.float64).round(2)
         for label, values in enumerate(table.tolist(), first):
             measures = dict(zip(columns, values, strict=True))

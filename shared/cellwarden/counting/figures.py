@@ -14,7 +14,7 @@ from cellwarden.counting import fields, views
 from cellwarden.counting.result import Chip, Count
 from cellwarden.counting.wording import drift, many, trends
 
-_BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#6b7280"
+_BLUE, _ORANGE, _GREY, _PINK = "#0072B2", "#D55E00", "#6b7280", "#ff4d6d"
 _MARKERS = {"flagged": "^", "empty": "X", "outlying": "o", "off target": "s"}
 _MOST_NUMBERED = 150
 
@@ -78,7 +78,8 @@ def _heat_map(result: Count, chip: Chip) -> Figure:
     colours = colormaps["RdBu_r"].with_extremes(bad="#9ca3af")
     edges = (0.5, chip.columns + 0.5, chip.rows + 0.5, 0.5)
     image = axes.imshow(views.counts(result, chip), colours, vmin=low, vmax=high, extent=edges)
-    bar = figure.colorbar(image, axes.inset_axes((1.02, 0, 0.025, 1)), label="Cells")
+    meaning = f"Cells (white: the {'target' if result.check else 'median'})"
+    bar = figure.colorbar(image, axes.inset_axes((1.02, 0, 0.025, 1)), label=meaning)
     bar.ax.set_ylim(max(low, 0), high)
     is_numbered = len(result.spots) <= _MOST_NUMBERED and max(chip.rows, chip.columns) <= 16
     for spot in result.spots if is_numbered else ():
@@ -108,7 +109,7 @@ def _trends(result: Count, chip: Chip) -> Figure:
     for axes, (line, trend) in zip(pair, trends(chip).items(), strict=True):
         numbers, means = np.arange(1, len(trend.means) + 1), np.array(trend.means, float)
         if check := result.check:
-            axes.axhspan(*check.mean_range, color="#009E73", alpha=0.1, linewidth=0)
+            axes.axhspan(*check.mean_range, color="#009E73", alpha=0.1, lw=0, label="On target")
         axes.errorbar(numbers, means, errors[line], fmt="o", color=_BLUE, ms=3, elinewidth=0.8)
         axes.plot(trend.odd, means[np.array(trend.odd, int) - 1], "o", color=_ORANGE, zorder=3)
         if ends := views.trend_line(trend):
@@ -116,19 +117,28 @@ def _trends(result: Count, chip: Chip) -> Figure:
         axes.set(xlabel=line.capitalize(), xticks=_ticks(len(numbers)))
         axes.set_title(f"{line.capitalize()} trend: {drift(trend)}", fontsize=10)
         axes.spines[["top", "right"]].set_visible(False)
+    if result.check:
+        pair[0].legend(loc="lower left", frameon=False)
     pair[0].set(ylabel="Mean cells a spot (95%)", ylim=(0, 1.15 * max(pair[0].get_ylim()[1], 1)))
     return figure
 
 
 def _chip_overlay(analysis: Analysis[Count], chip: Chip) -> Figure:
     height, width = analysis.arrays["shape"]
-    figure, axes = _figure(14 if chip.columns > 16 else 9, height / width, 1)
+    figure, axes = _figure(14 if chip.columns > 16 else 9, height / width, 1.1)
     axes.imshow(views.overview(analysis), extent=(0, width, height, 0))
     spots = [spot for spot in analysis.result.spots if spot.count is not None]
     boxes, is_odd = analysis.arrays["boxes"], np.array([bool(spot.remarks) for spot in spots])
     corners = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-    for some, colour, thick in ((~is_odd, "#56B4E9", 0.3), (is_odd, "#ff4d6d", 1.3)):
-        axes.add_collection(PolyCollection(corners[some], fc="none", ec=colour, lw=thick))
+    axes.add_collection(PolyCollection(corners[~is_odd], fc="none", ec="#56B4E9", lw=0.3))
+    if is_odd.any():
+        odd = PolyCollection(corners[is_odd], fc="none", ec=_PINK, lw=1.3, label="spot to look at")
+        axes.add_collection(odd)
+    if gaps := [(s.column - 0.5, s.row - 0.5) for s in analysis.result.spots if s.count is None]:
+        x, y = np.multiply(gaps, (width / chip.columns, height / chip.rows)).T
+        axes.plot(x, y, "x", color=_PINK, ms=10, label="no image")
+    if gaps or is_odd.any():
+        figure.legend(loc="outside lower left", ncols=2, frameon=False)
     middles = corners.mean(axis=1)
     for axis, places, key in (
         (axes.xaxis, middles[:, 0], "column"),
@@ -144,9 +154,9 @@ def _chip_overlay(analysis: Analysis[Count], chip: Chip) -> Figure:
 
 def _gallery(analysis: Analysis[Count]) -> Figure:
     shown = views.gallery(analysis)
-    columns = 2 if len(shown) == 4 else min(len(shown), 3)
+    columns = min(len(shown), 4)
     rows = -(-len(shown) // columns)
-    figure = Figure((9, (9 / max(columns, 2) + 0.3) * rows), layout="constrained")
+    figure = Figure((3.2 * columns, 3.5 * rows), layout="constrained")
     for number, (title, picture) in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, number)
         axes.imshow(picture)

@@ -19,6 +19,7 @@ from cellwarden.tables import write_csv
 _CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "arrays.npz"
 _EMBEDDED = 100
 """Past this many measurements the page links to its figures, or no browser would open it."""
+_COLUMN_PX = 1500
 
 
 @dataclass(frozen=True)
@@ -93,5 +94,17 @@ def write_all(
         return embedded(figure.read_bytes())
 
     return write_page(
-        out / _PAGE, _PAGE, assay=assay, entries=entries, refusals=refusals, address=address
+        out / _PAGE,
+        _PAGE,
+        assay=assay,
+        entries=entries,
+        refusals=refusals,
+        address=address,
+        is_wide=_is_wide,
     )
+
+
+def _is_wide(figure: Path) -> bool:
+    """Whether a PNG would lose its detail in one of the page's two columns."""
+    with figure.open("rb") as file:
+        return int.from_bytes(file.read(20)[16:]) > _COLUMN_PX

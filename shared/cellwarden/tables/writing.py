@@ -20,16 +20,16 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_csv(path: Path, rows: Rows) -> None:
-    """Write rows under a header of all their keys, with numbers at full precision."""
+def write_csv(path: Path, rows: Rows, header: Iterable[str] = ()) -> None:
+    """Write rows under `header` and all their other keys, with numbers at full precision."""
     with path.open("wb") as file:
-        dump_csv(file, rows)
+        dump_csv(file, rows, header)
 
 
-def dump_csv(file: IO[bytes], rows: Rows) -> None:
+def dump_csv(file: IO[bytes], rows: Rows, header: Iterable[str] = ()) -> None:
     # Without a byte-order mark, Excel takes UTF-8 for the local code page.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "replace"))
-    with _table(rows) as table:
+    with _table(rows, header=header) as table:
         writer.writerows(map(_guarded, line) for line in table)
 
 
@@ -56,9 +56,11 @@ def dump_xlsx(file: IO[bytes], rows: Rows) -> None:
 
 
 @contextmanager
-def _table(rows: Rows, most_lines: float = math.inf) -> Iterator[Iterator[list[Value]]]:
+def _table(
+    rows: Rows, most_lines: float = math.inf, header: Iterable[str] = ()
+) -> Iterator[Iterator[list[Value]]]:
     """The header, then each row. The last row may add a column, so many rows wait on disk."""
-    columns: dict[str, None] = {}
+    columns = dict.fromkeys(header)
     with SpooledTemporaryFile(max_size=4 << 20, mode="w+") as spool:
         for count, row in enumerate(rows, 2):
             if count > most_lines:
