@@ -1,3 +1,5 @@
+from .colours import read_pixels as read_pixels
+from .colours import read_series as read_series
 from .display import overlay as overlay
 from .display import preview as preview
 from .finding import find_images as find_images

@@ -64,9 +64,9 @@ def _one_colour(stack: Stack, pixels: Numbers, wanted: str | None) -> Chosen:
     if pixels.ndim == 2:
         return pixels, ()
     if stack.alpha or (stack.palette is not None and pixels.shape[2] == 4):
-        pixels = _over_black(pixels)
-    if pixels.shape[2] == 1:
-        return pixels[..., 0], ()
+        pixels = without_alpha(pixels)
+    if pixels.ndim == 2:
+        return pixels, ()
     if pixels.shape[2] != 3:
         names = (*_COLOURS, "alpha") if pixels.shape[2] == 4 else ("",) * pixels.shape[2]
         return _one_channel(lambda index: pixels[..., index], names, wanted)
@@ -113,18 +113,20 @@ def _in_colour(
     return erased(plane(colour), found.lettering), (*notes, erasure)
 
 
-def _over_black(pixels: Numbers) -> Numbers:
+def without_alpha(pixels: Numbers) -> Numbers:
     """Colours without their alpha, and black where they are transparent.
 
     Programs also save a fourth stain as alpha. That is never mostly opaque, and is kept.
     """
     colours, alpha = pixels[..., :-1], pixels[..., -1]
     opaque = alpha.max()
+    if colours.shape[2] == 1:
+        colours = colours[..., 0]
     if alpha.min() == opaque:
         return colours
     if 2 * np.count_nonzero(alpha == opaque) < np.count_nonzero(alpha):
         return pixels
-    shown: Numbers = colours * (alpha > opaque / 2)[..., None]
+    shown: Numbers = (colours.T * (alpha > opaque / 2).T).T
     return shown
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from cellwarden.assay import Refusal, Source, natural_order
 
 SUFFIXES = (".tif", ".tiff", ".btf", ".tf8", ".png", ".jpg", ".jpeg", ".jpe", ".jfif")
-_UNREAD = (".czi", ".nd2", ".lif", ".lsm", ".oib", ".oir", ".vsi", ".ims", ".zvi", ".bmp", ".heic")
+UNREAD = (".czi", ".nd2", ".lif", ".lsm", ".oib", ".oir", ".vsi", ".ims", ".zvi", ".bmp", ".heic")
 """Images all the same, so the reader's refusal must show rather than a shorter list."""
+HIDDEN = (".", "~$", "__MACOSX")
+"""How hidden files, Office's lock files and the leftovers of macOS's archives start."""
 
 
 def find_images(path: Path) -> Iterator[Source | Refusal]:
@@ -15,7 +17,7 @@ def find_images(path: Path) -> Iterator[Source | Refusal]:
     if path.is_dir():
         found = (
             item if isinstance(item, Refusal) else _source(item)
-            for item in files_under(path, SUFFIXES + _UNREAD)
+            for item in files_under(path, SUFFIXES + UNREAD)
         )
         yield next(found, Refusal(str(path), "the folder holds no TIFF, PNG or JPEG image"))
         yield from found
@@ -26,7 +28,7 @@ def find_images(path: Path) -> Iterator[Source | Refusal]:
 def files_under(
     folder: Path, suffixes: tuple[str, ...], seen: set[Path] | None = None
 ) -> Iterator[Path | Refusal]:
-    """Without hidden files, Office's lock files and the leftovers of macOS's archives."""
+    """Without the hidden ones."""
     seen = set() if seen is None else seen
     if (place := folder.resolve()) in seen:
         return
@@ -37,7 +39,7 @@ def files_under(
         yield Refusal(str(folder), f"the folder cannot be read ({str(error.strerror).lower()})")
         return
     for entry in entries:
-        if entry.name.startswith((".", "~$", "__MACOSX")):
+        if entry.name.startswith(HIDDEN):
             continue
         if entry.is_dir():
             yield from files_under(entry, suffixes, seen)

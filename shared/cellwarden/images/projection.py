@@ -12,12 +12,12 @@ from cellwarden.images.formats import decoding
 from cellwarden.images.options import ImageOptions
 from cellwarden.images.stack import Stack, require_small
 
-_MOST_CHANNELS = 8
-"""In a stack whose last axis is taken for channels rather than for columns."""
+MOST_CHANNELS = 8
+"""An axis of unstated meaning that is longer is not taken for channels."""
 
 
-def labelled(stack: Stack, options: ImageOptions) -> Stack:
-    """The stack with a known meaning for every axis."""
+def labelled(stack: Stack, options: ImageOptions, *, series: bool = False) -> Stack:
+    """The stack with a known meaning for every axis. Only a `series` needs no chosen frame."""
     if options.axes and stack.axes != "YX":
         stack = _relabelled(stack, options.axes)
     if stack.axes.count("Q") == 1 and bool(options.channel) != bool(options.frame):
@@ -28,7 +28,7 @@ def labelled(stack: Stack, options: ImageOptions) -> Stack:
     if "Q" in stack.axes or len(set(stack.axes)) < len(stack.axes):
         raise InputError(_question(stack))
     frames = length(stack, "T")
-    if frames > 1 and not options.frame:
+    if frames > 1 and not options.frame and not series:
         as_depth = stack.axes.replace("T", "Z").replace("S", "")
         raise InputError(
             f"the file is a time series of {frames} frames; choose one with --frame, from 1 to "
@@ -110,7 +110,7 @@ def _question(stack: Stack) -> str:
 
 
 def _example(stack: Stack) -> str:
-    if stack.axes.endswith("QYX") and stack.shape[-1] <= _MOST_CHANNELS < min(stack.shape[-3:-1]):
+    if stack.axes.endswith("QYX") and stack.shape[-1] <= MOST_CHANNELS < min(stack.shape[-3:-1]):
         stack = replace(stack, axes=stack.axes[:-3] + "YXC")
     unused = iter([axis for axis in "ZCT" if axis not in stack.axes])
     return "".join(next(unused, "Q") if axis == "Q" else axis for axis in stack.axes)

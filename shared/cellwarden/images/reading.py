@@ -20,7 +20,10 @@ from cellwarden.images.stack import Stack
 @dataclass(frozen=True)
 class Picture:
     pixels: Numbers
-    """Rows × columns, upright, finite and contiguous, in the file's own values and type."""
+    """Rows × columns, upright, finite and contiguous, in the file's own values and type.
+
+    `read_series` keeps RGB as a third axis.
+    """
     um_per_px: float | None = None
     ceiling: float | None = None
     """Where the sensor clips, if that is known."""
@@ -37,6 +40,13 @@ def read_image(path: Path | str, options: ImageOptions | None = None) -> Picture
     with opened(Path(path)) as stored:
         stack = projection.labelled(stored, options)
         pixels, chosen = cell_plane(stack, options.channel, (options.frame or 1) - 1)
+    return finished(pixels, chosen, stack, options)
+
+
+def finished(
+    pixels: Numbers, chosen: tuple[str, ...], stack: Stack, options: ImageOptions
+) -> Picture:
+    """From a plane as it is stored, and the notes on how it was chosen."""
     notes = list(chosen)
     if (depth := projection.length(stack, "Z")) > 1:
         notes.insert(0, f"The {depth} planes of the z-stack were projected by their maximum.")

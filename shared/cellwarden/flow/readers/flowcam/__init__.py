@@ -1,0 +1,1 @@
+"""A FlowCam's runs, as VisualSpreadsheet saves them: a list of particles, and collages."""
