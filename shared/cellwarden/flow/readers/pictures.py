@@ -1,4 +1,4 @@
-"""A run that is a set of image files, each of one particle."""
+"""A run that is a set of image files, of one particle each or of whole frames."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,11 +12,16 @@ from cellwarden.arrays import Numbers
 from cellwarden.errors import InputError
 from cellwarden.flow.particles import Particles
 from cellwarden.flow.readers import sizing
+from cellwarden.flow.readers.flowcam.members import NO_LIST
+from cellwarden.flow.readers.frames.cutting import Cutter
+from cellwarden.flow.readers.frames.telling import are_frames, is_collage
+from cellwarden.flow.readers.names import collage_number
 from cellwarden.flow.readers.options import ReadOptions
 from cellwarden.flow.readers.run import Particle, Run
 from cellwarden.flow.readers.shelves import Folder, Shelf
 from cellwarden.images import Picture, read_pixels, read_series
 
+MAX_PIXELS = 25_000_000
 _SAMPLED = 9
 
 
@@ -25,10 +30,17 @@ class Pictures(Run):
     shelf: Shelf
     names: Sequence[str]
     options: ReadOptions
+    whole_frames: bool
 
     def particles(self) -> Iterator[Particle]:
-        for name, crop in self._images():
-            yield Particle(name, crop, _diameter_um(crop, self.um_per_px))
+        if self.whole_frames:
+            cutter = Cutter(self.um_per_px)
+            yield from cutter.particles(self._images())
+            for sentence in cutter.notes():
+                self.note(sentence)
+        else:
+            for name, crop in self._images():
+                yield Particle(name, crop, _diameter_um(crop, self.um_per_px))
 
     def check(self) -> None:
         for _ in self._images():
@@ -41,6 +53,7 @@ class Pictures(Run):
             try:
                 content = self.shelf.read(name)
                 for page, pixels in enumerate(read_pixels(content, self.options), 1):
+                    _require_small(pixels)
                     yield name if page == 1 else f"{name}#{page}", pixels
             except InputError as error:
                 if not self.options.partial:
@@ -52,15 +65,28 @@ class Pictures(Run):
 
 def open_pictures(shelf: Shelf, names: Sequence[str], options: ReadOptions) -> Pictures:
     sample = _sample(shelf, names, options)
-    first = sample[0].um_per_px
+    notes = [note for picture in sample for note in picture.notes]
+    if options.images == "auto" and collage_number(names[0]) and is_collage(sample[0].pixels):
+        raise InputError(NO_LIST)
+    sizes = sorted({picture.um_per_px for picture in sample if picture.um_per_px})
+    if sizes and not math.isclose(sizes[0], sizes[-1], rel_tol=0.01):
+        raise InputError(
+            f"the images mix pixels of {sizes[0]:g} and {sizes[-1]:g} µm; keep each magnification "
+            "in its own folder, or give --um-per-px if the files are wrong"
+        )
+    whole_frames = options.images == "frames"
+    if options.images == "auto":
+        whole_frames, reason = are_frames([picture.pixels for picture in sample])
+        notes += reason
     return Pictures(
-        um_per_px=first,
+        um_per_px=sizes[0] if sizes else None,
         volume_ml=options.volume_ml,
         simulated=any(picture.simulated for picture in sample),
-        notes=list(dict.fromkeys(note for picture in sample for note in picture.notes)),
+        notes=list(dict.fromkeys(notes)),
         shelf=shelf,
         names=names,
         options=options,
+        whole_frames=whole_frames,
     )
 
 
@@ -78,13 +104,22 @@ def _sample(shelf: Shelf, names: Sequence[str], options: ReadOptions) -> list[Pi
     """Pictures from all over the run, with what their headers say."""
     sample, errors = list[Picture](), []
     for name in names[:: math.ceil(len(names) / _SAMPLED)]:
+        if sum(picture.pixels.size for picture in sample) > MAX_PIXELS:
+            break
         try:
-            sample.append(next(read_series(shelf.read(name), options)))
+            picture = next(read_series(shelf.read(name), options))
+            _require_small(picture.pixels)
+            sample.append(picture)
         except InputError as error:
             errors.append(_in_file(name, names, error))
     if errors and not (options.partial and sample):
         raise errors[0]
     return sample
+
+
+def _require_small(pixels: Numbers) -> None:
+    if math.prod(pixels.shape[:2]) > MAX_PIXELS:
+        raise InputError(f"the image is past the limit of {MAX_PIXELS // 10**6} million pixels")
 
 
 def _in_file(name: str, names: Sequence[str], error: InputError) -> InputError:

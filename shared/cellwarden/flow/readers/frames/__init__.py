@@ -1,0 +1,1 @@
+"""Cuts particles from whole frames."""
