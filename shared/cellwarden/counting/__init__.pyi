@@ -6,6 +6,7 @@ from .counter import Counter as Counter
 from .exports import export as export
 from .figures import draw as draw
 from .learning import LEARNING as LEARNING
+from .options import Options as Options
 from .plots.comparison import compare as compare
 from .plots.single import plot as plot
 from .simulated import write_simulated as write_simulated

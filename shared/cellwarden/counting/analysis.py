@@ -115,7 +115,9 @@ def _of_chip(
     measured: dict[int, dict[str, Any]] = {}
     for index, seen, own in zip(scan.indices, counted, found, strict=True):
         low, high = (max(end - len(seen.cells) + len(own), 0) for end in seen.interval)
-        measured[index] = {"count": len(own), "count_interval": (low, high), "flags": seen.flags}
+        # What a spot without cells saw across its cuts says nothing about its own focus.
+        flags = tuple(flag for flag in seen.flags if len(own) or flag == "saturated")
+        measured[index] = {"count": len(own), "count_interval": (low, high), "flags": flags}
     spots = []
     for index, status in enumerate(statuses):
         file = scan.files.get(index)

@@ -115,7 +115,7 @@ def _trends(result: Count, chip: Chip) -> Figure:
         if ends := views.trend_line(trend):
             axes.plot(numbers[[0, -1]], ends, color=_ORANGE)
         axes.set(xlabel=line.capitalize(), xticks=_ticks(len(numbers)))
-        axes.set_title(f"{line.capitalize()} trend: {drift(trend)}", fontsize=10)
+        axes.set_title(f"{line.capitalize()} trend: {drift(trend)}", fontsize=9)
         axes.spines[["top", "right"]].set_visible(False)
     if result.check:
         pair[0].legend(loc="lower left", frameon=False)

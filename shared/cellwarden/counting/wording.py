@@ -37,4 +37,4 @@ def drift(trend: Trend) -> str:
         return "not measured"
     low, high = trend.change_interval
     change = f"{trend.change:+.0%} ({100 * low:+.0f} to {100 * high:+.0f})".replace("-", "−")
-    return change if trend.found else f"none, {change}"
+    return change if trend.found else f"none found, {change}"

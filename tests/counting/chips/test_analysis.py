@@ -187,6 +187,12 @@ def test_a_black_image_has_every_output(tmp_path, options):
     assert json.dumps([asdict(plot) for plot in ASSAY.plots(analysis)], allow_nan=False)
 
 
+def test_a_spot_without_cells_of_its_own_is_not_out_of_focus(tmp_path, monkeypatch):
+    monkeypatch.setattr("cellwarden.counting.quality.flags", lambda *_: ("out of focus",))
+    black = saved(tmp_path / "a.png", np.zeros((64, 128), np.uint8))
+    assert analysed(black, chip="1x2").result.flags == ()
+
+
 def test_the_dashboards_plots_are_json_and_show_the_counts(stitched, spots, single):
     analyses = {"stitched": stitched, "<b>spots": spots, "single": single}
     samples = [Compared(name, None, "/", a.result, None) for name, a in analyses.items()]

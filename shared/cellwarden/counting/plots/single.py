@@ -87,7 +87,8 @@ def _titled(title: str, **more: object) -> Json:
 
 
 def _numbered(title: str, number: int) -> Json:
-    return _titled(title, tick0=0, dtick=1 if number <= 16 else 5, showgrid=False)
+    step, ends = 1 if number <= 16 else 5, [0.5, number + 0.5]
+    return _titled(title, tick0=0, dtick=step, showgrid=False, range=ends)
 
 
 def _describe(spot: Spot) -> str:
@@ -131,7 +132,7 @@ def _heat_map(result: Count, chip: Chip) -> Plot:
             }
         )
     layout = {
-        "xaxis": _numbered("Column", chip.columns) | {"range": [0.5, chip.columns + 0.5]},
+        "xaxis": _numbered("Column", chip.columns),
         "yaxis": _numbered("Row", chip.rows) | {"range": [chip.rows + 0.5, 0.5]},
     }
     middle = "the target" if result.check else "the median"
