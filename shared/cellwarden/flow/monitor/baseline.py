@@ -1,0 +1,53 @@
+"""What the test knows of the references. It travels in the ONNX file's metadata."""
+
+from __future__ import annotations
+
+import base64
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from cellwarden.arrays import Numbers
+from cellwarden.errors import InputError
+from cellwarden.flow.monitor.gaussians import Gaussians
+from cellwarden.flow.monitor.limits import Limits
+
+_FORMAT = "1"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    mixture: Gaussians
+    irregular: float
+    """A particle counts as irregular above this."""
+    marks: Numbers
+    limits: Limits
+
+    def notes(self) -> dict[str, str]:
+        arrays = {"irregular": self.irregular, "marks": self.marks}
+        for part in ("mixture", "limits"):
+            arrays |= {f"{part}.{name}": array for name, array in vars(getattr(self, part)).items()}
+        return {"format_version": _FORMAT} | {name: _text(array) for name, array in arrays.items()}
+
+    @classmethod
+    def from_notes(cls, notes: Mapping[str, str]) -> Baseline:
+        if notes.get("format_version") != _FORMAT:
+            raise InputError("this version cannot read the model's monitor; train it again")
+        return cls(
+            Gaussians(*(_array(notes[f"mixture.{field.name}"]) for field in fields(Gaussians))),
+            float(_array(notes["irregular"])),
+            _array(notes["marks"]),
+            Limits(*(_array(notes[f"limits.{field.name}"]) for field in fields(Limits))),
+        )
+
+
+def _text(array: Numbers | float) -> str:
+    np.save(stored := io.BytesIO(), array, allow_pickle=False)
+    return base64.b64encode(stored.getvalue()).decode()
+
+
+def _array(text: str) -> Numbers:
+    array: Numbers = np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)
+    return array

@@ -1,0 +1,91 @@
+"""Places a run on the map and tests it against the references."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellwarden.arrays import Ints, Numbers
+from cellwarden.flow.monitor import runs
+from cellwarden.flow.monitor.baseline import Baseline
+from cellwarden.flow.monitor.card import FEWEST_PARTICLES, FEWEST_REFERENCES, Drift, Monitor
+from cellwarden.flow.monitor.findings import findings, too_few_references
+from cellwarden.flow.monitor.limits import gain_scale
+from cellwarden.flow.monitor.newcomers import newcomers
+from cellwarden.flow.monitor.portraits import portraits
+from cellwarden.flow.monitor.traits import traits
+from cellwarden.flow.particles import Particles
+from cellwarden.learning.runtime import Session
+from cellwarden.threads import one_blas_thread
+
+_NOBODY = np.empty(0, np.intp)
+
+
+@dataclass(frozen=True)
+class Checked:
+    drift: Drift
+    points: Numbers
+    """Particles × 2, on the map."""
+    explaining: Ints
+    """The rows of the particles that show an alert's cause, the most telling first."""
+
+
+class Checker:
+    """Several threads may use one at once."""
+
+    def __init__(self, monitor: Monitor, onnx: bytes) -> None:
+        self._monitor, self._session = monitor, Session(onnx)
+        enough = len(monitor.references) >= FEWEST_REFERENCES
+        self._baseline = Baseline.from_notes(self._session.notes) if enough else None
+
+    def check(self, particles: Particles) -> Checked:
+        """The particles are a random sample of one run, taken as the references' were."""
+        if not len(particles):
+            return Checked(self._no_verdict(0), np.empty((0, 2)), _NOBODY)
+        drawn, points, codes = self.place(particles)
+        if self._baseline is None or len(particles) < FEWEST_PARTICLES:
+            return Checked(self._no_verdict(len(particles)), points, _NOBODY)
+        rows = runs.shuffled(len(particles))
+        twin = runs.same_run(runs.marks(particles), self._baseline.marks)
+        with one_blas_thread():
+            drift, explaining = self._test(
+                self._baseline, particles[rows], drawn[rows], codes[rows], twin
+            )
+        return Checked(drift, points, rows[explaining])
+
+    def place(self, particles: Particles) -> tuple[Numbers, Numbers, Numbers]:
+        """Their portraits, their points on the map, and their codes in the latent space."""
+        drawn = portraits(particles, self._monitor.framing)
+        placed = self._session.run("logits", drawn, np.float32)
+        return drawn, placed[:, :2], placed[:, 2:]
+
+    def _test(
+        self, known: Baseline, sample: Particles, drawn: Numbers, codes: Numbers, twin: int | None
+    ) -> tuple[Drift, Ints]:
+        seen = runs.Seen.of(traits(sample, drawn), codes, known.mixture, known.irregular)
+        new = newcomers(codes[: known.limits.rungs[-1]], known.mixture)
+        limits = known.limits if twin is None else known.limits.without(twin)
+        scores = limits.scores(seen.measures(), gain_scale(new.gain), len(sample))
+        them, aside = f"the {len(limits.counts)} reference runs", ""
+        if twin is not None:
+            # The mixture has learned this run, so its score from before that counts too.
+            scores[-1] = max(scores[-1], known.limits.own_scores(twin)[-1])
+            them = f"the other {len(limits.counts)} reference runs"
+            aside = f" It is itself the reference {self._monitor.references[twin].name}."
+        found = findings(scores, seen, limits.measures.mean(axis=0), new.log_odds)
+        verdict = f"This run {'differs from' if found else 'is within the limits of'} {them}."
+        drift = Drift(
+            score=float(scores.max()),
+            alert=bool(found),
+            cause=found[0].cause if found else None,
+            message=" ".join([verdict, *(finding.sentence for finding in found)]) + aside,
+            particles=len(sample),
+        )
+        return drift, found[0].rows if found else _NOBODY
+
+    def _no_verdict(self, count: int) -> Drift:
+        message = (
+            f"No verdict: the test needs {FEWEST_PARTICLES} particles, and this run has {count}."
+        )
+        if self._baseline is None:
+            message = too_few_references(len(self._monitor.references))
+        return Drift(score=None, alert=False, cause=None, message=message, particles=count)
