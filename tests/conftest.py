@@ -19,10 +19,19 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("broker" if shares_a_broker else "alone"))
 
 
-@pytest.fixture(scope="session")
-def mr_data():
-    """The folder of real relaxometry measurements that lies beside the checkout."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data" / "mr"
+def real_data(name):
+    """A folder of real measurements that lies beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data" / name
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no real measurements in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mr_data():
+    return real_data("mr")
+
+
+@pytest.fixture(scope="session")
+def flow_data():
+    return real_data("flow")

@@ -1,32 +1,34 @@
 """From an image file's bytes to upright pictures that keep their colours."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from cellwarden.arrays import Numbers
+from cellwarden.errors import InputError
 from cellwarden.images import projection
 from cellwarden.images.channels import cell_plane, without_alpha
 from cellwarden.images.formats import opened
 from cellwarden.images.options import ImageOptions
-from cellwarden.images.quick import plain_pixels
+from cellwarden.images.quick import MAX_PIXELS, plain_pixels
 from cellwarden.images.reading import Picture, finished
 from cellwarden.images.stack import Stack
 
 
 def read_series(content: bytes, options: ImageOptions) -> Iterator[Picture]:
     """The file's one picture, or each of a time series unless `options` chooses one."""
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(content)
-        file.flush()
-        with opened(Path(file.name)) as stored:
-            if stored.axes.rstrip("S") == "QYX" and stored.shape[0] > projection.MOST_CHANNELS:
-                stored = stored if options.channel else replace(stored, axes="T" + stored.axes[1:])
-            stack = projection.labelled(stored, options, series=True)
-            count = projection.length(stack, "T")
-            for frame in [options.frame - 1] if options.frame and count > 1 else range(count):
-                yield finished(*_shown(stack, options.channel, frame), stack, options)
+    with opened(content) as stack:
+        many = stack.axes.rstrip("S") == "QYX" and stack.shape[0] > projection.MOST_CHANNELS
+        if many and not options.channel:
+            stack = replace(stack, axes=stack.axes.replace("Q", "T"))
+        stack = projection.labelled(stack, options, series=True)
+        height, width, count = (projection.length(stack, axis) for axis in "YXT")
+        if height * width > MAX_PIXELS:
+            raise InputError(
+                f"the image is too large: {width:,} × {height:,} pixels is past the limit of "
+                f"{MAX_PIXELS // 10**6} million"
+            )
+        for frame in [options.frame - 1] if options.frame and count > 1 else range(count):
+            yield finished(*_shown(stack, options.channel, frame), stack, options)
 
 
 def read_pixels(content: bytes, options: ImageOptions) -> Iterator[Numbers]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from cellwarden.arrays import Numbers
 
-_MOST_PIXELS = 16_000_000
+MAX_PIXELS = 25_000_000
+"""In an image that is read in colour: a large camera's frame."""
 _ORIENTATION = re.compile(rb"\x01\x12\x00\x03|\x12\x01\x03\x00")
 """How that entry starts in EXIF, in either byte order."""
 _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC, _SAMPLES = 256, 257, 258, 259, 262, 277
@@ -38,7 +39,7 @@ def _png(content: bytes) -> Numbers | None:
     width, height = struct.unpack_from(">II", content, 16)
     head = content[: content.index(b"IDAT")]
     unusual = b"acTL" in head or b"tRNS" in head or _ORIENTATION.search(head)
-    if unusual or width * height > _MOST_PIXELS or not content.endswith(b"IEND\xaeB`\x82"):
+    if unusual or width * height > MAX_PIXELS or not content.endswith(b"IEND\xaeB`\x82"):
         return None
     return imagecodecs.png_decode(content)
 
@@ -51,7 +52,7 @@ def _jpeg(content: bytes) -> Numbers | None:
         place += 2 + int.from_bytes(content[place + 2 : place + 4])
     bits, height, width, samples = struct.unpack_from(">BHHB", content, place + 4)
     usual = bits == 8 and samples in (1, 3) and not _ORIENTATION.search(content, 0, place)
-    if not usual or width * height > _MOST_PIXELS or not content.endswith(b"\xff\xd9"):
+    if not usual or width * height > MAX_PIXELS or not content.endswith(b"\xff\xd9"):
         return None
     return imagecodecs.jpeg8_decode(content, outcolorspace="RGB" if samples == 3 else "GRAYSCALE")
 
@@ -77,7 +78,7 @@ def _tiff(content: bytes) -> Numbers | None:
         or tags.get(_COMPRESSION, 1) not in _LOSSLESS
         or (colours == (1, 1) and tags.get(_BITS) not in (8, 16))
         or any(tags.get(code, value) != value for code, value in _USUAL.items())
-        or tags[_WIDTH] * tags[_HEIGHT] > _MOST_PIXELS
+        or tags[_WIDTH] * tags[_HEIGHT] > MAX_PIXELS
     ):
         return None
     pixels = imagecodecs.tiff_decode(content)

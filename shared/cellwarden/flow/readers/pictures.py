@@ -21,8 +21,7 @@ from cellwarden.flow.readers.run import Particle, Run
 from cellwarden.flow.readers.shelves import Folder, Shelf
 from cellwarden.images import Picture, read_pixels, read_series
 
-MAX_PIXELS = 25_000_000
-_SAMPLED = 9
+_SAMPLED, _SAMPLED_BYTES = 9, 50 * 2**20
 
 
 @dataclass(kw_only=True)
@@ -53,7 +52,6 @@ class Pictures(Run):
             try:
                 content = self.shelf.read(name)
                 for page, pixels in enumerate(read_pixels(content, self.options), 1):
-                    _require_small(pixels)
                     yield name if page == 1 else f"{name}#{page}", pixels
             except InputError as error:
                 if not self.options.partial:
@@ -104,22 +102,15 @@ def _sample(shelf: Shelf, names: Sequence[str], options: ReadOptions) -> list[Pi
     """Pictures from all over the run, with what their headers say."""
     sample, errors = list[Picture](), []
     for name in names[:: math.ceil(len(names) / _SAMPLED)]:
-        if sum(picture.pixels.size for picture in sample) > MAX_PIXELS:
+        if sum(picture.pixels.nbytes for picture in sample) > _SAMPLED_BYTES:
             break
         try:
-            picture = next(read_series(shelf.read(name), options))
-            _require_small(picture.pixels)
-            sample.append(picture)
+            sample.append(next(read_series(shelf.read(name), options)))
         except InputError as error:
             errors.append(_in_file(name, names, error))
     if errors and not (options.partial and sample):
         raise errors[0]
     return sample
-
-
-def _require_small(pixels: Numbers) -> None:
-    if math.prod(pixels.shape[:2]) > MAX_PIXELS:
-        raise InputError(f"the image is past the limit of {MAX_PIXELS // 10**6} million pixels")
 
 
 def _in_file(name: str, names: Sequence[str], error: InputError) -> InputError:

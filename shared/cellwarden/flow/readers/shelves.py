@@ -16,7 +16,7 @@ from cellwarden.errors import InputError
 from cellwarden.images.finding import HIDDEN
 
 MAX_FILES = 2_000_000
-MAX_FILE_BYTES = 2**30
+MAX_FILE_BYTES = 512 * 2**20
 """Of a file that is read whole."""
 MAX_INDEX_BYTES = 32 * 2**20
 """Of a zip's list of names, which takes six times as much memory: about 400,000 files."""
@@ -49,7 +49,7 @@ class Shelf(ABC):
         try:
             if (size_bytes := self.size_bytes(name)) > MAX_FILE_BYTES:
                 raise InputError(
-                    f"{name} is past the limit of {MAX_FILE_BYTES >> 30} GB for a file"
+                    f"{name} is past the limit of {MAX_FILE_BYTES >> 20} MB for a file"
                 )
             with self._open(name) as file:
                 return file.read(size_bytes)

@@ -29,7 +29,7 @@ def diameter_px(crop: Numbers) -> float:
     rim = np.concatenate((image[0], image[-1], image[:, 0], image[:, -1]))
     rim.sort()
     count, (height, width) = len(rim), image.shape
-    contrast = cv2.absdiff(image, rim.item(count // 2))
+    contrast = np.abs(image - rim[count // 2])
     middle = contrast[height // 4 : height - height // 4, width // 4 : width - width // 4]
     # A normal distribution's quartiles lie 1.35 σ apart.
     noise = (rim.item(3 * count // 4) - rim.item(count // 4)) / 1.35

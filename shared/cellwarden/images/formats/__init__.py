@@ -1,9 +1,11 @@
 """Opens a file by its content, whatever its name says."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from cellwarden.errors import InputError
 from cellwarden.images.stack import Stack
@@ -12,15 +14,9 @@ _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Stack]:
+def opened(image: Path | bytes) -> Iterator[Stack]:
     """The file's stack. Whatever goes wrong in decoding it becomes an `InputError`."""
-    try:
-        if not path.is_file():
-            raise InputError("it is not a file" if path.exists() else "no such file")
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(f"the file cannot be read ({str(error.strerror).lower()})") from error
-    with file:
+    with io.BytesIO(image) if isinstance(image, bytes) else _file(image) as file:
         start = file.read(8)
         file.seek(0)
         if start.startswith(_TIFF):
@@ -38,6 +34,15 @@ def opened(path: Path) -> Iterator[Stack]:
         with decoding(), warnings.catch_warnings(action="ignore"):
             stack = open_stack(file)
         yield stack
+
+
+def _file(path: Path) -> BinaryIO:
+    try:
+        if not path.is_file():
+            raise InputError("it is not a file" if path.exists() else "no such file")
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({str(error.strerror).lower()})") from error
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """A FlowCam run: checks that its files agree, and cuts its particles from the collages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -15,11 +17,12 @@ from cellwarden.flow.readers.names import LIST, SUMMARY, base, collage_number
 from cellwarden.flow.readers.options import ReadOptions
 from cellwarden.flow.readers.run import Particle, Run
 from cellwarden.flow.readers.shelves import Shelf
-from cellwarden.images import read_pixels, read_series
+from cellwarden.images import read_pixels
+from cellwarden.images.formats import opened
 
 _REMEDY = f"{UNFINISHED}, or give --partial to read what there is"
 _AWAITED = f"the run's {SUMMARY} is missing or cut short, although its settings ask for one"
-_KEPT_COLLAGES = 4
+_KEPT_COLLAGES = 16
 """A list that was sorted goes back and forth between its collages."""
 
 
@@ -30,11 +33,12 @@ class FlowCam(Run):
     collages: dict[bytes, str]
     """From the name in the list to the file, for those that are there."""
     rows: int
+    in_order: bool
     stretch: float
     """From the instrument's µm to those of the user's calibration."""
 
     def particles(self) -> Iterator[Particle]:
-        collage = lru_cache(_KEPT_COLLAGES)(self._collage)
+        collage = lru_cache(1 if self.in_order else _KEPT_COLLAGES)(self._collage)
         read = given = 0
         for rows in self.listing.blocks():
             columns = rows.ids, rows.boxes, rows.diameters_um * self.stretch
@@ -65,8 +69,8 @@ class FlowCam(Run):
                 raise InputError(f"{_AWAITED}; {UNFINISHED}")
             if not self.summary.ended:
                 raise InputError("the run has no summary, so nothing shows that it has ended")
-        for name in self.collages:
-            self._collage(name)
+        for _ in self.particles():
+            pass
 
     def _collage(self, written: bytes) -> Numbers | None:
         if (name := self.collages.get(written)) is None:
@@ -83,9 +87,12 @@ class FlowCam(Run):
 def open_flowcam(shelf: Shelf, name: str, names: Sequence[str], options: ReadOptions) -> FlowCam:
     listing, summary = Listing.open(shelf, name, options), read_summary(shelf, names)
     count, written, calibrations = 0, dict[bytes, None](), set[float]()
+    in_order = True
     for rows in listing.blocks():
         count += len(rows.ids)
-        written |= dict.fromkeys(rows.collages)
+        for collage, _ in groupby(rows.collages):
+            in_order &= collage not in written or collage == next(reversed(written))
+            written[collage] = None
         calibrations.update(np.unique(rows.um_per_px[rows.um_per_px > 0])[:2].tolist())
         if len(calibrations) > 1:
             sizes = " and ".join(f"{size:g}" for size in sorted(calibrations)[:2])
@@ -107,12 +114,13 @@ def open_flowcam(shelf: Shelf, name: str, names: Sequence[str], options: ReadOpt
     run = FlowCam(
         um_per_px=options.um_per_px or own_um,
         volume_ml=options.volume_ml or (None if gap else summary.volume_ml),
-        simulated=_is_simulated(shelf, next(iter(collages.values())), options),
+        simulated=_is_simulated(shelf, collages.values()),
         acquired=summary.started or as_time(listing.header.first_row.get("timestamp", "")),
         listing=listing,
         summary=summary,
         collages=collages,
         rows=count,
+        in_order=in_order,
         stretch=options.um_per_px / own_um if options.um_per_px and own_um else 1,
     )
     if gap:
@@ -123,8 +131,8 @@ def open_flowcam(shelf: Shelf, name: str, names: Sequence[str], options: ReadOpt
         run.note(f"The summary counts only {summary.count:,} of the run's {count:,} particles.")
     if summary.diluted and run.volume_ml and not options.volume_ml:
         run.note(
-            f"The instrument imaged {summary.imaged_ml:.4g} ml, and its concentration allows for a "
-            f"dilution, by which that is {run.volume_ml:.4g} ml of the sample."
+            f"The instrument imaged {summary.imaged_ml:.4g} ml, but its concentration stands for "
+            f"{run.volume_ml:.4g} ml, as when a dilution is set. That volume was used."
         )
     return run
 
@@ -158,8 +166,9 @@ def _gap(count: int, summary: Summary, unnamed: Sequence[str]) -> str | None:
     return _AWAITED if summary.count is None and summary.awaited else None
 
 
-def _is_simulated(shelf: Shelf, collage: str, options: ReadOptions) -> bool:
-    try:
-        return next(read_series(shelf.read(collage), options)).simulated
-    except InputError as error:
-        raise InputError(f"in the collage {collage}, {error}") from error
+def _is_simulated(shelf: Shelf, collages: Iterable[str]) -> bool:
+    for name in collages:
+        # Reading the run will tell of the damage.
+        with suppress(InputError), opened(shelf.read(name)) as stack:
+            return stack.simulated
+    return False

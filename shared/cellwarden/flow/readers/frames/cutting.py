@@ -13,6 +13,7 @@ from cellwarden.flow.readers.run import Particle
 
 _FEWEST, _MOST, _MOST_PIXELS = 5, 15, 12_000_000
 """Frames in one median."""
+_BAND_ROWS = 32
 _SMALLEST_CROP_PX, _MARGIN_PX = 32, 5
 _SAME_PLACE_PX, _SAME_SIZE = 1.5, 0.15
 
@@ -57,10 +58,7 @@ class Cutter:
     def _together(self, frames: Sequence[_Frame]) -> Iterator[Particle]:
         """Too few frames for a median make do with the last one."""
         if len(frames) >= _FEWEST:
-            heights = np.stack([frame.relief.heights for frame in frames], axis=-1)
-            heights.sort()
-            self._pattern = heights[..., len(frames) // 2].copy()
-            del heights
+            self._pattern = _median([frame.relief.heights for frame in frames])
             stuck = find_spots(np.abs(self._pattern), frames[0].relief.floor)
             self._stuck = max(self._stuck, sum(not spot.cut for spot in stuck))
         for frame in frames:
@@ -92,6 +90,15 @@ class Cutter:
             abs(x - spot.x) < _SAME_PLACE_PX and abs(size / spot.diameter_px - 1) < _SAME_SIZE
             for x, _, size in self._before[slice(*rows)].tolist()
         )
+
+
+def _median(planes: Sequence[Numbers]) -> Numbers:
+    median = np.empty_like(planes[0])
+    for top in range(0, len(median), _BAND_ROWS):
+        band = np.s_[top : top + _BAND_ROWS]
+        ranked = np.sort(np.stack([plane[band] for plane in planes], axis=-1))
+        median[band] = ranked[..., len(planes) // 2]
+    return median
 
 
 def _crop(pixels: Numbers, spot: Spot) -> Numbers:

@@ -39,7 +39,7 @@ def relief(frame: Numbers, um_per_px: float | None = None) -> Relief:
     coarse = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
     ground = cv2.resize(cv2.medianBlur(coarse, _STEPS), (width, height))
     heights = image - ground
-    slack = np.zeros_like(image)
+    slack: Numbers = np.zeros_like(image)
     for axis, size in enumerate(((width, rows), (columns, height))):
         coarse = cv2.resize(heights, size, interpolation=cv2.INTER_AREA)
         lines = cv2.resize(_running_median(coarse, axis), (width, height))

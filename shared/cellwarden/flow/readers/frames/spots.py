@@ -15,8 +15,8 @@ _PEAK = 2.0
 _EDGE = 0.2
 """Of its own peak. So a bright particle's glow does not add to its size."""
 _LONGEST = 3.0
-"""Times its width. What is longer and thin is a scratch, or the remains of a line."""
-_THIN_PX = 8
+_THIN_PX, _FIBRE_PEAK = 8, 3.5
+"""What is long, thin and fainter than this is a scratch, or the remains of a line."""
 _GAP = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _THREAD = np.ones((3, 3), np.uint8)
 
@@ -46,11 +46,9 @@ def find_spots(contrast: Numbers, floor: Numbers) -> Iterator[Spot]:
         for outline in _outlines(own > np.maximum(floor[box], _EDGE * own.max())):
             x, y, w, h = cv2.boundingRect(outline)
             thin, long = sorted(cv2.minAreaRect(outline)[1])
-            if (
-                (diameter_px := mean_width_px(outline)) < SMALLEST_PX
-                or (thin < _THIN_PX and long > _LONGEST * thin)
-                or standing[y : y + h, x : x + w].max() < _PEAK
-            ):
+            peak = _FIBRE_PEAK if long > _LONGEST * thin and thin < _THIN_PX else _PEAK
+            diameter_px = mean_width_px(outline)
+            if diameter_px < SMALLEST_PX or standing[y : y + h, x : x + w].max() < peak:
                 continue
             x, y = x + left, y + top
             cut = not (x and y and x + w < width and y + h < height)

@@ -26,7 +26,7 @@ def are_frames(sample: Sequence[Numbers]) -> tuple[bool, list[str]]:
             "Each image was taken as one particle. If they are whole frames, give --images frames."
         ]
     return True, [
-        "The images were taken as whole frames. If each shows one particle, give --images particles."
+        "The images were cut as whole frames. If each shows one particle, give --images particles."
     ]
 
 
