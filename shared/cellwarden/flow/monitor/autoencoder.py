@@ -18,6 +18,8 @@ _LATENT = 16
 _WIDTH = 96
 _BATCH = 256
 _STEPS = 3000
+_MOST_EPOCHS = 40
+"""More would learn a few references by heart, and every new run would seem strange."""
 _NOISE = 0.2
 """The decoder's standard deviation, as a share of each value's. It sets how much detail counts."""
 
@@ -76,7 +78,7 @@ def train_autoencoder(
         partial(Autoencoder, inputs),
         _evidence,
         partial(torch.optim.AdamW, lr=5e-3, fused=True),
-        epochs=math.ceil(effort * _STEPS * _BATCH / len(inputs)),
+        epochs=min(math.ceil(effort * _STEPS * _BATCH / len(inputs)), _MOST_EPOCHS),
         batch_size=_BATCH,
     )
     nothing = TensorDataset(inputs[:0], inputs[:0])

@@ -11,6 +11,7 @@ import numpy as np
 
 from cellwarden.arrays import Numbers
 from cellwarden.errors import InputError
+from cellwarden.flow.monitor.familiar import Familiar
 from cellwarden.flow.monitor.gaussians import Gaussians
 from cellwarden.flow.monitor.limits import Limits
 
@@ -19,24 +20,25 @@ _FORMAT = "1"
 
 @dataclass(frozen=True)
 class Baseline:
-    mixture: Gaussians
+    familiar: Familiar
     irregular: float
     """A particle counts as irregular above this."""
     marks: Numbers
     limits: Limits
 
     def notes(self) -> dict[str, str]:
-        arrays = {"irregular": self.irregular, "marks": self.marks}
-        for part in ("mixture", "limits"):
-            arrays |= {f"{part}.{name}": array for name, array in vars(getattr(self, part)).items()}
+        arrays = {"irregular": self.irregular, "marks": self.marks, "modes": self.familiar.modes}
+        for part, whole in {"mixture": self.familiar.mixture, "limits": self.limits}.items():
+            arrays |= {f"{part}.{name}": array for name, array in vars(whole).items()}
         return {"format_version": _FORMAT} | {name: _text(array) for name, array in arrays.items()}
 
     @classmethod
     def from_notes(cls, notes: Mapping[str, str]) -> Baseline:
         if notes.get("format_version") != _FORMAT:
             raise InputError("this version cannot read the model's monitor; train it again")
+        mixture = Gaussians(*(_array(notes[f"mixture.{f.name}"]) for f in fields(Gaussians)))
         return cls(
-            Gaussians(*(_array(notes[f"mixture.{field.name}"]) for field in fields(Gaussians))),
+            Familiar(mixture, _array(notes["modes"])),
             float(_array(notes["irregular"])),
             _array(notes["marks"]),
             Limits(*(_array(notes[f"limits.{field.name}"]) for field in fields(Limits))),

@@ -61,8 +61,8 @@ class Checker:
     def _test(
         self, known: Baseline, sample: Particles, drawn: Numbers, codes: Numbers, twin: int | None
     ) -> tuple[Drift, Ints]:
-        seen = runs.Seen.of(traits(sample, drawn), codes, known.mixture, known.irregular)
-        new = newcomers(codes[: known.limits.rungs[-1]], known.mixture)
+        seen = runs.Seen.of(traits(sample, drawn), codes, known.familiar.mixture, known.irregular)
+        new = newcomers(codes[: known.limits.rungs[-1]], known.familiar)
         limits = known.limits if twin is None else known.limits.without(twin)
         scores = limits.scores(seen.measures(), gain_scale(new.gain), len(sample))
         them, aside = f"the {len(limits.counts)} reference runs", ""

@@ -30,28 +30,35 @@ def too_few_references(count: int) -> str:
 
 def findings(scores: Numbers, seen: Seen, usual: Numbers, log_odds: Numbers) -> list[Finding]:
     """The strongest first. `usual` is the references' mean of each measure."""
+    # Any large change makes some particles look new, so that must lead by far to come first.
+    order = np.argsort(-np.append(scores[:-1], scores[-1] / 2))
     found = []
-    for index in np.argsort(-scores)[: np.count_nonzero(scores > LIMIT)]:
+    for index in order[scores[order] > LIMIT]:
         if index < len(MEDIANS):
             found.append(_median(MEDIANS[index], seen.medians[:, index], usual[index]))
         elif index < len(usual):
             flag = index - len(MEDIANS)
             found.append(_share(seen.flags[:, flag], np.sin(usual[index]) ** 2, region=flag > 0))
         else:
-            found.append(_new_kind(log_odds))
+            found.append(_new_kind(log_odds, first=all(earlier.vague for earlier in found)))
     return [finding for finding in found if not finding.vague] or found[:1]
 
 
-def _new_kind(log_odds: Numbers) -> Finding:
+def _new_kind(log_odds: Numbers, *, first: bool) -> Finding:
     rows = np.argsort(-log_odds)[: max(np.count_nonzero(log_odds > 0), 1)]
     share = expit(log_odds).mean()
     percent = f"{share:.0%}" if share >= 0.02 else f"{share:.1%}"
-    sentence = f"About {percent} of its particles are of a kind that is rare or absent in them."
+    if first:
+        sentence = (
+            f"About {percent} of its particles are of a kind that the references hardly have."
+        )
+    else:
+        sentence = f"About {percent} of its particles look unfamiliar, perhaps for that reason."
     return Finding("new kind", sentence, rows)
 
 
 def _share(flags: Numbers, usual: float, *, region: bool) -> Finding:
-    shares = f"{flags.mean():.0%} of its particles, against their {usual:.0%},"
+    shares = f"{flags.mean():.0%} of its particles, against {usual:.0%} in the references,"
     look = "share one familiar look" if region else "are irregular or granular, as dying cells are"
     return Finding("mix", f"{shares} {look}.", np.flatnonzero(flags), vague=region)
 

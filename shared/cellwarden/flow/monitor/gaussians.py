@@ -8,8 +8,9 @@ import numpy as np
 
 from cellwarden.arrays import Numbers
 
-_LEAST_VARIANCE = 2e-3
-_STEPS = 30
+_LEAST_VARIANCE = 0.05
+"""Of codes whose spread is about 1. Finer detail is noise, and would only mislead the test."""
+_STEPS = 40
 
 
 def terms(points: Numbers) -> Numbers:

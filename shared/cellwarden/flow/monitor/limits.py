@@ -21,7 +21,8 @@ _IRREGULAR = 0.004
 _ALL_REGIONS = 0.002
 _LEAST_SPREAD = 0.01
 """References that happen to agree better than to 1%, or one point, set no tighter limit."""
-_LEAST_GAIN_SPREAD = 0.1
+_LEAST_GAIN_SPREAD = 0.2
+"""Chance gains have a long tail, which a few references may not show."""
 
 
 def gain_scale(gain: float) -> float:

@@ -1,17 +1,17 @@
 """Looks for a kind of particle that the references lack.
 
-The references' mixture is first let follow the run: its weights are free, which takes up a change
-of mix, and all its means move together, which takes up most of a change of focus or lighting.
-The evidence is what one more Gaussian then adds to the log likelihood.
+The evidence is what one more Gaussian adds to the log likelihood of the familiar mixture, once that
+has followed the run as far as it may.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
 from cellwarden.arrays import Numbers
+from cellwarden.flow.monitor.familiar import Familiar
 from cellwarden.flow.monitor.gaussians import Gaussians, normalised, terms
 
 _STARTS = 8
@@ -31,15 +31,15 @@ class Newcomers:
     """For each particle, that it is of the new kind."""
 
 
-def newcomers(codes: Numbers, familiar: Gaussians) -> Newcomers:
+def newcomers(codes: Numbers, familiar: Familiar) -> Newcomers:
     products = terms(codes)
-    familiar = _followed(familiar, codes, products)
-    logs = familiar.logs(products)
-    regions, known = normalised(logs + np.log(familiar.counts / familiar.counts.sum()))
-    distances = -logs.max(axis=1) - familiar.log_volumes()[logs.argmax(axis=1)] / 2
+    mixture = familiar.following(codes, products)
+    logs = mixture.logs(products)
+    regions, known = normalised(logs + np.log(mixture.counts / mixture.counts.sum()))
+    distances = -logs.max(axis=1) - mixture.log_volumes()[logs.argmax(axis=1)] / 2
     members = _starts(codes, distances)
     nearby = members.T @ regions / members.sum(axis=0)[:, None]
-    prior = np.einsum("sk,kij->sij", nearby, familiar.covariances)
+    prior = np.einsum("sk,kij->sij", nearby, mixture.covariances)
     for _ in range(_STEPS):
         added = Gaussians.of(members, products, prior, _PRIOR_WORTH)
         shares = (added.counts / len(codes)).clip(1e-4, _LARGEST_SHARE)
@@ -47,30 +47,6 @@ def newcomers(codes: Numbers, familiar: Gaussians) -> Newcomers:
         members = expit(log_odds.clip(-40)).astype(np.float32)
     gains = (np.logaddexp(0, log_odds.clip(max=_MOST_LOG_ODDS)) + np.log1p(-shares)).sum(axis=0)
     return Newcomers(max(float(gains.max()), 0), log_odds[:, gains.argmax()])
-
-
-def _followed(mixture: Gaussians, codes: Numbers, products: Numbers) -> Gaussians:
-    precisions = np.linalg.inv(mixture.covariances)
-    for _ in range(2):
-        mixture, logs = _reweighted(mixture, products)
-        members, fits = normalised(logs + np.log(mixture.counts))
-        # The strangest tenth has no say, or newcomers would draw the mixture towards themselves.
-        members *= (fits >= np.quantile(fits, 0.1))[:, None]
-        counts = members.sum(axis=0)
-        pull = np.einsum(
-            "kij,kj->i", precisions, members.T @ codes - counts[:, None] * mixture.means
-        )
-        shift = np.linalg.solve(np.einsum("k,kij->ij", counts, precisions), pull)
-        mixture = replace(mixture, means=mixture.means + shift)
-    return _reweighted(mixture, products)[0]
-
-
-def _reweighted(mixture: Gaussians, products: Numbers) -> tuple[Gaussians, Numbers]:
-    logs = mixture.logs(products)
-    densities, counts = normalised(logs)[0], mixture.counts.astype(np.float32)
-    for _ in range(5):
-        counts = counts * (1 / (densities @ counts) @ densities) + 0.01
-    return replace(mixture, counts=counts), logs
 
 
 def _starts(codes: Numbers, distances: Numbers) -> Numbers:
