@@ -115,7 +115,7 @@ def test_collages_may_be_grey_or_simulated_and_rows_sorted(tmp_path):
     [
         "Count;6\nParticles / ml;2.400\nSample Volume Imaged ml;0,0025;;\n",
         '"Count","6"\n"Particles / ml","2,400"\n"Sample Volume Imaged ml","0.0025"\n',
-        "Count,6\nParticles / ml,2,4e+03\nSample Volume Imaged ml,0,0025\n",
+        "Count,6\rParticles / ml,2,4e+03\rSample Volume Imaged ml,0,0025\r",
         "Particle Count, 6\nFluid Volume Imaged, 0,0025 ml\n",
     ],
 )

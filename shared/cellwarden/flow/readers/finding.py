@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from cellwarden.assay import Refusal, Source
 from cellwarden.errors import InputError
@@ -99,4 +99,4 @@ def _around(file: Path) -> Source:
 
 def _source(root: Path, place: str, names: Sequence[str]) -> Source:
     files = Files(root, names)
-    return Source(root / place, tuple(files) if len(files) <= _FEW else cast("tuple[Path]", files))
+    return Source(root / place, tuple(files) if len(files) <= _FEW else files)

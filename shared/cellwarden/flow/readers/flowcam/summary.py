@@ -78,5 +78,6 @@ def _figures(text: str) -> tuple[int | None, float | None, float | None]:
 
 
 def _value(text: str, key: str) -> str:
-    found = re.search(rf'^[ \t"]*{key}[ "]*[,;:=\t](.*)\n', text, re.IGNORECASE | re.MULTILINE)
-    return found[1].strip(' \t\r",;') if found else ""
+    lines = text.replace("\r", "\n")
+    found = re.search(rf'^[ \t"]*{key}[ "]*[,;:=\t](.*)\n', lines, re.IGNORECASE | re.MULTILINE)
+    return found[1].strip(' \t",;') if found else ""
