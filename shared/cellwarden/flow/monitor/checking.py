@@ -7,8 +7,8 @@ import numpy as np
 from cellwarden.arrays import Ints, Numbers
 from cellwarden.flow.monitor import runs
 from cellwarden.flow.monitor.baseline import Baseline
-from cellwarden.flow.monitor.card import FEWEST_PARTICLES, FEWEST_REFERENCES, Drift, Monitor
-from cellwarden.flow.monitor.findings import findings, too_few_references
+from cellwarden.flow.monitor.card import FEWEST_PARTICLES, FEWEST_REFERENCES, LIMIT, Drift, Monitor
+from cellwarden.flow.monitor.findings import findings, swollen, too_few_references
 from cellwarden.flow.monitor.limits import gain_scale
 from cellwarden.flow.monitor.newcomers import newcomers
 from cellwarden.flow.monitor.portraits import portraits
@@ -41,7 +41,8 @@ class Checker:
         """The particles are a random sample of one run, taken as the references' were."""
         if not len(particles):
             return Checked(self._no_verdict(0), np.empty((0, 2)), _NOBODY)
-        drawn, points, codes = self.place(particles)
+        drawn = portraits(particles, self._monitor.framing)
+        points, codes = np.hsplit(self._session.run("logits", drawn, np.float32), [2])
         if self._baseline is None or len(particles) < FEWEST_PARTICLES:
             return Checked(self._no_verdict(len(particles)), points, _NOBODY)
         rows = runs.shuffled(len(particles))
@@ -52,26 +53,23 @@ class Checker:
             )
         return Checked(drift, points, rows[explaining])
 
-    def place(self, particles: Particles) -> tuple[Numbers, Numbers, Numbers]:
-        """Their portraits, their points on the map, and their codes in the latent space."""
-        drawn = portraits(particles, self._monitor.framing)
-        placed = self._session.run("logits", drawn, np.float32)
-        return drawn, placed[:, :2], placed[:, 2:]
-
     def _test(
         self, known: Baseline, sample: Particles, drawn: Numbers, codes: Numbers, twin: int | None
     ) -> tuple[Drift, Ints]:
         seen = runs.Seen.of(traits(sample, drawn), codes, known.familiar.mixture, known.irregular)
-        new = newcomers(codes[: known.limits.rungs[-1]], known.familiar)
         limits = known.limits if twin is None else known.limits.without(twin)
+        new = newcomers(codes[: limits.rungs[-1]], known.familiar)
         scores = limits.scores(seen.measures(), gain_scale(new.gain), len(sample))
-        them, aside = f"the {len(limits.counts)} reference runs", ""
+        if scores[-1] > LIMIT and len(codes) > limits.rungs[-1]:
+            new = newcomers(codes, known.familiar)
+        them, aside, log_odds = f"the {len(limits.counts)} reference runs", "", new.log_odds
         if twin is not None:
-            # The mixture has learned this run, so its score from before that counts too.
-            scores[-1] = max(scores[-1], known.limits.own_scores(twin)[-1])
             them = f"the other {len(limits.counts)} reference runs"
-            aside = f" It is itself the reference {self._monitor.references[twin].name}."
-        found = findings(scores, seen, limits.measures.mean(axis=0), new.log_odds)
+            aside = f" Its particles are those of reference {self._monitor.references[twin].name}."
+            # The mixture has since learned this run, and has regions for what was new in it.
+            if (before := known.limits.own_scores(twin)[-1]) > scores[-1]:
+                scores[-1], log_odds = before, np.where(swollen(scores, seen), np.inf, -np.inf)
+        found = findings(scores, seen, limits.measures.mean(axis=0), log_odds)
         verdict = f"This run {'differs from' if found else 'is within the limits of'} {them}."
         drift = Drift(
             score=float(scores.max()),

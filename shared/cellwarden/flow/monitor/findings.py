@@ -44,17 +44,20 @@ def findings(scores: Numbers, seen: Seen, usual: Numbers, log_odds: Numbers) -> 
     return [finding for finding in found if not finding.vague] or found[:1]
 
 
+def swollen(scores: Numbers, seen: Seen) -> Numbers:
+    """Whether each particle is in a region whose share is past its limit."""
+    within: Numbers = seen.flags[:, 1:] @ (scores[len(MEDIANS) + 1 : -1] > LIMIT)
+    return within
+
+
 def _new_kind(log_odds: Numbers, *, first: bool) -> Finding:
-    rows = np.argsort(-log_odds)[: max(np.count_nonzero(log_odds > 0), 1)]
+    rows = np.argsort(-log_odds)[: np.count_nonzero(log_odds > 0)]
     share = expit(log_odds).mean()
-    percent = f"{share:.0%}" if share >= 0.02 else f"{share:.1%}"
-    if first:
-        sentence = (
-            f"About {percent} of its particles are of a kind that the references hardly have."
-        )
-    else:
-        sentence = f"About {percent} of its particles look unfamiliar, perhaps for that reason."
-    return Finding("new kind", sentence, rows)
+    some = f"About {share:.0%}" if share >= 0.01 else "A few"
+    look = "are of a kind that the references hardly have"
+    if not first:
+        look = "look unfamiliar, perhaps for that reason"
+    return Finding("new kind", f"{some} of its particles {look}.", rows)
 
 
 def _share(flags: Numbers, usual: float, *, region: bool) -> Finding:

@@ -18,7 +18,7 @@ _STARTS = 8
 _STEPS = 15
 _PRIOR_WORTH = 100
 """Particles. A freer shape would fit chance clumps."""
-_MOST_LOG_ODDS = 8
+_MOST_LOG_ODDS = 12
 """What one particle can count for, so that a few freaks are not a kind."""
 _LARGEST_SHARE = 0.5
 

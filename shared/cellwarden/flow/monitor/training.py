@@ -31,6 +31,7 @@ from cellwarden.threads import one_blas_thread
 
 _CARD_POINTS = 2000
 _ENOUGH_REFERENCES = 12
+_ENOUGH_PARTICLES = 1000
 _LARGEST_TILE_PX = 64
 
 
@@ -154,5 +155,10 @@ def _cautions(references: Sequence[Reference]) -> list[str]:
         cautions.append(
             f"With {len(references)} reference runs the limits are wide, and only a large change "
             f"raises an alert. Use {_ENOUGH_REFERENCES} or more if you can."
+        )
+    if (usual := np.median([reference.particles for reference in references])) < _ENOUGH_PARTICLES:
+        cautions.append(
+            f"The references have only about {usual:.0f} particles each, so a new kind of particle "
+            f"must be common to be noticed. Use runs of {_ENOUGH_PARTICLES:,} or more if you can."
         )
     return cautions
