@@ -69,20 +69,31 @@ services:
     environment: *settings
     depends_on: [minio, rabbitmq]
 
-  # Needs a token from the running facility, so it starts only when it is named.
+  # A gateway needs a token from the running facility, so it starts only when it is named.
   chip-scanner:
     <<: *service
     profiles: [chip-scanner]
     command: [serve, chip-scanner]
     env_file:
       - { path: chip-scanner.env, required: false }
-    environment:
+    environment: &gateway
       CELLWARDEN_URL: http://api:8420
       CELLWARDEN_WATCH_FOLDER: /watched
       CELLWARDEN_STATE_FOLDER: /var/lib/cellwarden
     volumes:
       - ${CHIP_SCANNER_FOLDER:-./scans}:/watched:ro
       - chip-scanner:/var/lib/cellwarden
+
+  flow:
+    <<: *service
+    profiles: [flow]
+    command: [serve, flow]
+    env_file:
+      - { path: flow.env, required: false }
+    environment: *gateway
+    volumes:
+      - ${FLOW_FOLDER:-./runs}:/watched:ro
+      - flow:/var/lib/cellwarden
 
   rabbitmq:
     <<: *container
@@ -137,6 +148,7 @@ services:
 
 volumes:
   chip-scanner:
+  flow:
   rabbitmq:
   minio:
   postgres:

@@ -16,6 +16,8 @@ scrape_configs:
     dns_sd_configs: [{ names: [inference], type: A, port: 9420 }]
   - job_name: chip-scanner
     dns_sd_configs: [{ names: [chip-scanner], type: A, port: 9420 }]
+  - job_name: flow
+    dns_sd_configs: [{ names: [flow], type: A, port: 9420 }]
   - job_name: rabbitmq
     metrics_path: /metrics/per-object
     static_configs: [{ targets: ["rabbitmq:15692"] }]

@@ -11,7 +11,8 @@ import io
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from cellwarden.learning.contract import Progress
     from cellwarden.learning.model import Model
     from cellwarden.learning.side import Learning
+    from cellwarden.learning.verdict import Verdict
 
 
 class Strict(BaseModel):
@@ -49,7 +51,7 @@ class Source:
 
     path: Path
     """The file or folder that stands for the measurement."""
-    files: tuple[Path, ...]
+    files: Sequence[Path]
     """Every raw file that belongs to it: `path`, files beside it, or files under it."""
     part: str | None = None
     """Which measurement is meant, in a file that holds several."""
@@ -121,7 +123,24 @@ class Summary:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     standing: Literal["good", "warn", "bad"] | None = None
-    """How a page colours the headline, if it is a pass or a fail."""
+    """How a page colours the headline, if it is a pass or a fail. A bad one is an alert."""
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Small pictures under a figure. A click anywhere on it shows the 40 that lie nearest."""
+
+    sheet: str
+    """The address of one image that holds them all, in rows of `columns` squares."""
+    columns: int
+    notes: Sequence[str]
+    """A few words on each."""
+    points: Sequence[Sequence[float]] = ()
+    """Each one's x and y in the figure, or its x alone. With none, the first 40 always show."""
+    start: Sequence[float] = ()
+    """The point that is shown before any click."""
+    title: str = ""
+    """Of those that always show."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +155,7 @@ class Plot:
     caption: str
     data: Sequence[Mapping[str, Any]]
     layout: Mapping[str, Any]
+    gallery: Gallery | None = None
 
 
 @dataclass(frozen=True)
@@ -149,6 +169,21 @@ class Compared(Generic[ResultT]):
     result: ResultT
     load: Callable[[], Analysis[ResultT]]
     """Fetches its arrays, which is too slow to do for hundreds."""
+    cytometry: Mapping[str, float] = field(default_factory=dict)
+    """The share of each class that flow cytometry found in it."""
+    arrived: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Together:
+    """What a command's report says of its measurements as a whole."""
+
+    plots: Mapping[str, Plot]
+    """By file name without its extension."""
+    agreement: Summary | None = None
+    """With flow cytometry, if any measurement has its values."""
+    records: Sequence[dict[str, Cell]] = ()
+    """That agreement at full precision."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +199,23 @@ class Training:
     card: type[Card]
     classifies: bool
     """Whether its models judge finished analyses. If not, `analyse` is given them."""
+    from_labels: bool = True
+    """Whether a facility's labelled samples teach it. If not, its corrected images do."""
+    shipped: bool = False
+    """Whether a model comes with Cellwarden, and serves until one is promoted."""
+    labels_images: bool = False
+    """Whether `classify` takes its models, to label each small image in a measurement."""
+
+
+@dataclass(frozen=True)
+class Demonstration:
+    """Values for `up --demo`."""
+
+    samples: Sequence[Mapping[str, Any]] = ()
+    """Of `simulation`, for each new sample. With none, they come from a second cohort."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """For the training, unless a model is shipped."""
 
 
 class Assay(ABC, Generic[OptionsT, ResultT]):
@@ -183,8 +235,9 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     study: type[Strict]
     """What a user may set when repeating the paper's studies."""
     training: Training
-    demonstration: tuple[Mapping[str, Any], Mapping[str, Any]] = ({}, {})
-    """The values of `simulation` and of `options` for `up --demo`."""
+    demonstration = Demonstration()
+    takes_cytometry = False
+    """Whether `compare` and `together` set its results against flow cytometry."""
 
     @abstractmethod
     def find(self, path: Path, options: OptionsT) -> Iterator[Source | Refusal]:
@@ -210,6 +263,12 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
         An analysis that takes long tells `progress`.
         """
 
+    def label_images(
+        self, sources: Sequence[Source], options: OptionsT, model: Model, *, allow_simulated: bool
+    ) -> Iterator[tuple[str, Verdict] | Refusal]:
+        """Each small image's name and verdict, if `training.labels_images`."""
+        return iter(())
+
     @abstractmethod
     def protocol(self, analysis: Analysis[ResultT]) -> str:
         """In words, what must be equal for one model to serve two measurements."""
@@ -226,6 +285,10 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     def figures(self, analysis: Analysis[ResultT]) -> dict[str, Figure]:
         """The report's figures, by file name without its extension."""
 
+    def galleries(self, analysis: Analysis[ResultT]) -> dict[str, Gallery]:
+        """The pictures behind some of those figures, by the figure's name."""
+        return {}
+
     def export(self, analysis: Analysis[ResultT], folder: Path) -> None:
         """Write any further files for `--out` and for download, such as label images."""
 
@@ -236,6 +299,10 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
     @abstractmethod
     def compare(self, samples: Sequence[Compared[ResultT]]) -> Sequence[Plot]:
         """What the dashboard shows of several, which may have different protocols."""
+
+    def together(self, samples: Sequence[Compared[ResultT]]) -> Together:
+        """What a report on files shows of them all. Their arrays are not to be loaded."""
+        return Together({})
 
     @abstractmethod
     def learning(self) -> Learning[Any]:

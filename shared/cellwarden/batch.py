@@ -17,6 +17,7 @@ from cellwarden.errors import InputError
 from cellwarden.learning import applying
 from cellwarden.learning.contract import Progress
 from cellwarden.learning.model import Model
+from cellwarden.report.folder import MOST_CLICKABLE
 from cellwarden.threads import cores
 
 
@@ -64,7 +65,7 @@ def run(
         allow_simulated=allow_simulated,
         progress=None if jobs > 1 else progress,
     )
-    work = partial(_analyse, assay, analyse, keep_arrays)
+    work = partial(_analyse, assay, analyse, keep_arrays, len(sources) <= MOST_CLICKABLE)
     # Ctrl-C is left to the parent, which cancels what has not started.
     pool = ProcessPoolExecutor(max(jobs, 1), None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
@@ -78,6 +79,7 @@ def _analyse(
     assay: Assay[Any, Any],
     analyse: Callable[[Source], Analysis[Any]],
     keep_arrays: bool,
+    clickable: bool,
     source: Source,
     out: Path | None,
 ) -> Outcome:
@@ -87,6 +89,7 @@ def _analyse(
         return Refusal(str(source), str(error))
     except Exception as error:  # noqa: BLE001 - one measurement must not cost the others theirs
         return Refusal(str(source), f"a fault in Cellwarden stopped the analysis ({error!r})")
-    figures = report.write_one(out, assay, analysis) if out else ()
-    entry = report.Entry(source, analysis.result, figures)
+    entry = report.Entry(source, analysis.result)
+    if out:
+        entry = report.write_one(out, assay, source, analysis, clickable=clickable)
     return Done(entry, analysis.npz() if keep_arrays else None)

@@ -163,10 +163,13 @@ def test_a_gateway_only_reads_its_folder_keeps_its_spool_and_has_no_servers_pass
     compose, gateway, monkeypatch
 ):
     monkeypatch.setenv("CELLWARDEN_TOKEN", "cw_x")
-    pod = kustomize(gateway)["StatefulSet", gateway]["template"]["spec"]
+    spec = kustomize(gateway)["StatefulSet", gateway]
+    pod = spec["template"]["spec"]
     (container,) = pod["containers"]
     assert container["args"] == compose[gateway]["command"] == ["serve", gateway]
     assert container["image"] == f"cellwarden:{__version__}"
+    assert container["envFrom"] == [{"secretRef": {"name": gateway}}]
+    assert spec["selector"]["matchLabels"] == {"app.kubernetes.io/name": gateway}
     assert pod["securityContext"]["runAsNonRoot"]
     in_pod = {mount["mountPath"]: "readOnly" in mount for mount in container["volumeMounts"]}
     in_compose = {mount["target"]: "read_only" in mount for mount in compose[gateway]["volumes"]}

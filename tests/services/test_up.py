@@ -17,7 +17,7 @@ from tests.platform.probes import eventually, get
 from tests.services.harness import Project, Up, cellwarden, gone, lines
 
 SERVICES = {"api", "fitter-1", "fitter-2", "segmenter", "trainer", "inference"}
-NAMES = SERVICES | {"chip-scanner", "rabbitmq", "minio", "prometheus"}
+NAMES = SERVICES | {"chip-scanner", "flow", "rabbitmq", "minio", "prometheus"}
 
 
 def test_status_gives_a_line_for_each_process(up):
@@ -34,7 +34,7 @@ def test_prometheus_scrapes_every_process(up):
 
     eventually(lambda: answering("up == 1") == NAMES, "every target to be scraped")
     assert answering("cellwarden_messages_total") == SERVICES
-    assert answering("cellwarden_gateway_spooled") == {"chip-scanner"}
+    assert answering("cellwarden_gateway_spooled") == {"chip-scanner", "flow"}
     eventually(lambda: answering('rabbitmq_queue_messages{queue="cellwarden.fitter"}'))
 
 
@@ -73,7 +73,9 @@ def test_another_home_runs_beside_it_outlives_sigkill_and_runs_the_demo(up, tmp_
         first.process.wait()
         assert cellwarden("status", "--home", folder).returncode == 1
 
-        with Up(folder, "--demo", "--exit") as second:
+        # `test_flow.py` runs that assay's part of the demo.
+        only = ("--only", "counting", "--only", "relaxometry")
+        with Up(folder, "--demo", *only, "--exit") as second:
             assert second.started().url == first.url
             assert gone(orphans)
             assert second.process.wait() == 0

@@ -26,7 +26,7 @@ def accept(
     assay = assay_named(request.assay)
     settings = checked(assay.training.settings, request.settings, "settings")
     protocol = _protocol(request, trainings.trainable(here.database, project_id))
-    gather = _labelled if assay.training.classifies else _corrected
+    gather = _labelled if assay.training.from_labels else _corrected
     samples, count = gather(here.database, project_id, request, protocol)
     if request.group_by and (loose := [s.name for s in samples if s.group is None]):
         raise InputError(
@@ -54,7 +54,7 @@ def _labelled(
 ) -> _Gathered:
     samples = trainings.samples(database, project_id, request, protocol)
     samples = learning.without_copies(samples, (f"{s.arrays} {s.values}" for s in samples))
-    learning.check_labels([sample.label for sample in samples])
+    assay_named(request.assay).learning().check_labels([sample.label for sample in samples])
     return samples, len(samples)
 
 
@@ -77,7 +77,7 @@ def _protocol(request: rest.TrainingRequest, choices: list[rest.Trainable]) -> s
     if not choices:
         raise InputError(
             f"no labelled {request.assay} sample has a result yet; label some first"
-            if assay_named(request.assay).training.classifies
+            if assay_named(request.assay).training.from_labels
             else f"no {request.assay} image has been corrected yet; correct the dots of some first"
         )
     known = {n for c in choices if request.protocol in (None, c.protocol) for n in c.labels}

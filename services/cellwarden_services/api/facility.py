@@ -1,5 +1,6 @@
 """The parts that the routes and the worker loop share."""
 
+import time
 from functools import lru_cache
 from typing import Any
 
@@ -24,6 +25,7 @@ from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.settings import ApiSettings
 
 _RECENT = 10
+_WEEK_S = 7 * 86_400
 _ARRAYS_IN_MEMORY = 2
 
 
@@ -70,6 +72,7 @@ class Facility:
             failed=listing.count(database, project_id, "failed"),
             recent=latest(None),
             failures=latest("failed"),
+            alerts=tuple(listing.alerts(database, project_id, time.time() - _WEEK_S)),
             trainings=unfinished.items,
         )
 

@@ -61,4 +61,5 @@ def check_uploaded(here: Facility, project_id: str, files: Iterable[RawFile]) ->
 def describe(problems: Sequence[ErrorDetails]) -> str:
     """The first thing that is wrong with a model, without echoing the input."""
     place = ".".join(map(str, problems[0]["loc"]))
-    return f"{place}: {problems[0]['msg']}".encode(errors="replace").decode()
+    cause = problems[0]["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause}".encode(errors="replace").decode()

@@ -6,11 +6,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cellwarden.errors import InputError
+from cellwarden.learning import composition
 from cellwarden.platform import rest
 from cellwarden.tables import SheetRow
+from cellwarden.tables.workbook import is_workbook
 from cellwarden_services.api import apart
 from cellwarden_services.api.intake import describe
-from cellwarden_services.api.records import samples
+from cellwarden_services.api.records import listing, samples
 from cellwarden_services.api.records.database import Database
 
 MAX_BYTES = 20 << 20
@@ -27,7 +29,10 @@ def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.S
         raise InputError("the sheet has no rows below its header")
     columns = list(rows[0].cells)
     name_column = next(column for column in _NAME_COLUMNS if column in columns)
-    if not set(_FIELDS) & set(columns):
+    classes = listing.facets(database, project_id).labels
+    labels = [_cell(row, "label") for row in rows]
+    shares = composition.columns(rows, {*classes, *filter(None, labels)})
+    if not (shares or set(_FIELDS) & set(columns)):
         raise InputError(f"the sheet needs at least one of the columns {', '.join(_FIELDS)}")
     named = samples.named(database, project_id, [_cell(row, name_column) for row in rows])
     named |= samples.filed_as(database, project_id, [n for n, ids in named.items() if not ids])
@@ -35,16 +40,17 @@ def apply(database: Database, project_id: str, actor: str, path: Path) -> rest.S
 
     edits: dict[str, dict[str, str]] = {}
     problems = []
-    for row in rows:
+    measured = composition.of_rows(rows, labels, classes, workbook=is_workbook(path))
+    for row, own in zip(rows, measured, strict=True):
         name, key = _cell(row, name_column), _cell(row, _ID_COLUMN)
         try:
-            if values := _values(row):
+            if values := _values(row, own):
                 chosen = _identified(key, known, named[name]) if key else _only(name, named[name])
                 _merge(edits.setdefault(chosen, {}), values)
         except InputError as error:
             problems.append(rest.SheetProblem(line=row.line, name=name, cause=str(error)))
     changes = {key: rest.Changes(**values) for key, values in edits.items()}
-    used = {name_column, _ID_COLUMN, *_FIELDS}
+    used = {name_column, _ID_COLUMN, *_FIELDS, *shares}
     return rest.SheetReport(
         applied=not problems,
         matched=len(edits),
@@ -58,9 +64,10 @@ def _cell(row: SheetRow, column: str) -> str:
     return row.cells.get(column, "").replace("\x00", "")
 
 
-def _values(row: SheetRow) -> dict[str, str]:
+def _values(row: SheetRow, measured: composition.Composition) -> dict[str, str]:
+    typed = {field: _cell(row, field) for field in _FIELDS}
     try:
-        details = rest.Changes(**{field: _cell(row, field) for field in _FIELDS})
+        details = rest.Changes(**typed | {composition.COLUMN: composition.written(measured)})
     except ValidationError as error:
         raise InputError(describe(error.errors())) from error
     return details.model_dump(exclude_none=True)

@@ -1,6 +1,7 @@
 """`up --demo`: simulated samples of every assay go the whole way through the services."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,37 +14,44 @@ from cellwarden.platform.client import Client
 from cellwarden_services.cli import listings, on_registry
 from cellwarden_services.cli.local.home import Config, Home
 from cellwarden_services.cli.printer import Printer
-from cellwarden_services.cli.submit import answer_of, show_outcome
+from cellwarden_services.cli.submit import answer_of, fields_of, show_outcome
 
 _INSTRUMENT = "simulator"
 _NEW_IN_A_CLASS = 2
 
 
-def run_demo(home: Home, config: Config) -> None:
+def run_demo(home: Home, config: Config, names: Sequence[str]) -> None:
     with Client(config.url("api"), config.owner_token, "demo") as client:
-        for assay in assays().values():
+        for name in names:
             with TemporaryDirectory(dir=home.scratch) as folder:
-                demonstrate = _classify if assay.training.classifies else _analyse
-                demonstrate(client, assay, Path(folder))
+                demonstrate(client, assays()[name], Path(folder))
+
+
+def demonstrate(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
+    (_analyse if assay.training.shipped else _train)(client, assay, folder)
 
 
 def _analyse(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
-    """With the model that Cellwarden comes with, so nothing is trained."""
-    simulation, given = assay.demonstration
-    options = assay.options.model_validate(given)
-    path, _ = assay.simulate(folder, 0, assay.simulation.model_validate(simulation))
-    print(f"\nA simulated {assay.name} sample, through the broker:\n", flush=True)
-    (source,) = assay.find(path, options)
-    assert isinstance(source, Source)
-    done = client.wait(client.submit(assay.name, source, options, instrument=_INSTRUMENT))
-    show_outcome(Source(Path(source.name), ()), done, Printer(), as_json=False)
-    sys.stdout.flush()
+    options = assay.options.model_validate(assay.demonstration.options)
+    for index, simulation in enumerate(assay.demonstration.samples):
+        path, _ = assay.simulate(folder, index, assay.simulation.model_validate(simulation))
+        planted = "; ".join(f"{name} {value}" for name, value in simulation.items())
+        print(f"\nA simulated {assay.name} sample ({planted}), through the broker:\n", flush=True)
+        (source,) = assay.find(path, options)
+        assert isinstance(source, Source)
+        done = client.wait(client.submit(assay.name, source, options, instrument=_INSTRUMENT))
+        show_outcome(Source(Path(source.name), ()), done, Printer(), as_json=False)
+        sys.stdout.flush()
 
 
-def _classify(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
-    def submit(item: learning.Labelled, name: str, details: rest.Details) -> rest.Measurement:
-        return client.submit(assay.name, item.source, assay.options(), name, details, _INSTRUMENT)
+def _submit(
+    client: Client, assay: Assay[Any, Any], source: Source, name: str, **fields: str
+) -> rest.Measurement:
+    details = rest.Details(**fields)
+    return client.submit(assay.name, source, assay.options(), name, details, _INSTRUMENT)
 
+
+def _train(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
     known = _cohort(assay, folder / "known", seed=0)
     labels = tuple(dict.fromkeys(item.label for item in known))
     print(f"\n{len(known)} labelled, simulated {assay.name} samples, through the broker:\n")
@@ -51,22 +59,31 @@ def _classify(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
     # A second copy of a sample, from an earlier demo in this home, would flatter the score.
     there = {row.sample.name for row in client.measurements(rest.Filter(assay=assay.name))}
     for pending in [
-        submit(item, item.source.name, rest.Details(label=item.label, flask=item.group))
+        _submit(client, assay, item.source, item.source.name, **fields_of(item, "flask"))
         for item in known
         if item.source.name not in there
     ]:
         client.wait(pending)
     try:
-        request = rest.TrainingRequest(assay=assay.name, group_by="flask", labels=labels)
+        settings = dict(assay.demonstration.settings)
+        request = rest.TrainingRequest(
+            assay=assay.name, group_by="flask", labels=labels, settings=settings
+        )
         model = client.promote(on_registry.follow(client, client.train(request)).version)
     except InputError as error:
         print(f"No model was trained: {error}.\n", file=sys.stderr)
     else:
         on_registry.show_model(model, as_json=False)
+    if assay.demonstration.samples:
+        _analyse(client, assay, folder)
+    else:
+        _classify(client, assay, folder, labels)
 
+
+def _classify(client: Client, assay: Assay[Any, Any], folder: Path, labels: Sequence[str]) -> None:
     others = _cohort(assay, folder / "new", seed=1)
     new = [i for label in labels for i in [o for o in others if o.label == label][:_NEW_IN_A_CLASS]]
-    accepted = [submit(i, f"new sample {n}", rest.Details()) for n, i in enumerate(new, 1)]
+    accepted = [_submit(client, assay, i.source, f"new sample {n}") for n, i in enumerate(new, 1)]
     truths = {measurement.id: item.label for measurement, item in zip(accepted, new, strict=True)}
 
     def cells(done: rest.Measurement) -> list[object]:

@@ -1,7 +1,7 @@
 """Each assay's own command, and `simulate`. They need no server."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from cellwarden import learning
-from cellwarden.assay import Assay, Refusal, Strict, assays
+from cellwarden.assay import Analysis, Assay, Compared, Refusal, Source, Strict, Together, assays
 from cellwarden.errors import InputError
 from cellwarden_services.cli.options import (
     AllowSimulated,
@@ -48,8 +48,12 @@ def analyse(
     jobs: int | None,
     model: "Model | None",
     allow_simulated: bool,
+    sheet: Path | None = None,
 ) -> None:
-    """Print the result of every measurement found, with its verdict if the model classifies."""
+    """Print the result of every measurement found, with its verdict if the model classifies.
+
+    With a `sheet` of flow cytometry's values, each JSON line waits for the agreement of them all.
+    """
     from cellwarden import batch, report
 
     printer, classifier = Printer(), None
@@ -57,6 +61,7 @@ def analyse(
         classifier, model = learning.Classifier(model, allow_simulated=allow_simulated), None
     found = [item for path in paths for item in assay.find(path, options)]
     entries, refusals = [], []
+    measured = _read_sheet(sheet, found, model) if sheet else {}
     start = partial(
         batch.run,
         assay,
@@ -77,17 +82,59 @@ def analyse(
                 continue
             entries.append(entry)
             if as_json:
-                print(entry.json_line(), flush=True)
+                print(end="" if sheet else f"{entry.json_line()}\n", flush=True)
             elif entry.verdict:
                 summary = entry.verdict.summary()
                 printer.summary(f"{entry.source}: {summary.headline}", summary, entry.warnings)
             else:
                 printer.summary(str(entry.source), assay.summarise(entry.result), entry.warnings)
+        together = assay.together(_compared(entries, measured)) if out or sheet else Together({})
+        if sheet and as_json:
+            for entry in entries:
+                own = measured.get(str(entry.source))
+                print(entry.json_line(cytometry=own, agreement=together.records))
+        elif together.agreement:
+            printer.summary(together.agreement.headline, together.agreement)
         if out and entries:
-            page = report.write_all(out, assay, entries, refusals)
+            page = report.write_all(out, assay, entries, refusals, together)
             if not as_json:
                 typer.echo(f"Report: {page}")
     printer.finish()
+
+
+def _read_sheet(
+    sheet: Path, found: Sequence[Source | Refusal], model: "Model | None"
+) -> Mapping[str, Mapping[str, float]]:
+    from cellwarden.learning.classes import some_of
+    from cellwarden_services.cli import cytometry
+
+    if model is None:
+        raise typer.BadParameter("shares need --model too", param_hint="--cytometry")
+    if not (sources := [item for item in found if isinstance(item, Source)]):
+        return {}
+    with Printer().blaming(sheet):
+        measured, strangers = cytometry.read(
+            sheet, sources, {member.label for member in model.card.samples}
+        )
+    if strangers:
+        Printer().remark(f"{sheet}: no measurement here is called {some_of(strangers)}")
+    return measured
+
+
+def _compared(
+    entries: Sequence["Entry"], measured: Mapping[str, Mapping[str, float]]
+) -> list[Compared[Any]]:
+    return [
+        Compared(
+            entry.source.name,
+            None,
+            "",
+            entry.result,
+            partial(Analysis, entry.result, {}),
+            measured.get(str(entry.source), {}),
+        )
+        for entry in entries
+    ]
 
 
 @contextmanager
@@ -137,10 +184,19 @@ def _analyse_command(assay: Assay[Any, Any]) -> Command:
             Path | None, typer.Option(help=f"A folder made by `cellwarden train {assay.name}`.")
         ] = None,
         allow_simulated: AllowSimulated = False,
+        cytometry: Annotated[
+            Path | None,
+            typer.Option(
+                help="A sheet to compare the shares with: a column file, and one for each class.",
+                hidden=not assay.takes_cytometry,
+            ),
+        ] = None,
         out: Out = None,
         as_json: Json = False,
         jobs: Jobs = None,
     ) -> None:
+        if cytometry and not assay.takes_cytometry:
+            raise typer.BadParameter("this assay gives no shares", param_hint="--cytometry")
         loaded = load_model(model, out) if model else None
         if model and loaded and loaded.card.assay != assay.name:
             refuse_model(model, loaded)
@@ -153,6 +209,7 @@ def _analyse_command(assay: Assay[Any, Any]) -> Command:
             jobs=jobs,
             model=loaded,
             allow_simulated=allow_simulated,
+            sheet=cytometry,
         )
 
     return command

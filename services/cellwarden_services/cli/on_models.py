@@ -1,15 +1,18 @@
 """`train` and `classify`. They need no server."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from pydantic import create_model
 
-from cellwarden.assay import Analysis, Assay, Refusal, Source, Strict, assays
+from cellwarden.assay import Analysis, Assay, Cell, Refusal, Source, Strict, assays
 from cellwarden.learning.model import LOGS, Model
+from cellwarden.learning.verdict import Verdict
 from cellwarden_services.cli.on_files import analyse, load_model, refuse_model
 from cellwarden_services.cli.options import (
     AllowSimulated,
@@ -65,7 +68,7 @@ def _train_command(assay: Assay[Any, Any]) -> Command:
         settings: Strict,
         options: Strict,
         as_json: Json = False,
-        jobs: Annotated[int | None, jobs_option(shown=assay.training.classifies)] = None,
+        jobs: Annotated[int | None, jobs_option(shown=assay.training.from_labels)] = None,
     ) -> None:
         from cellwarden.report.model import write_card
 
@@ -96,7 +99,7 @@ def _classify_command() -> Command:
     fields: dict[str, Any] = {
         name: (field.annotation, field)
         for assay in assays().values()
-        if assay.training.classifies
+        if assay.training.classifies or assay.training.labels_images
         for name, field in assay.options.model_fields.items()
     }
 
@@ -112,9 +115,18 @@ def _classify_command() -> Command:
     ) -> None:
         loaded = load_model(model, out)
         assay = assays()[loaded.card.assay]
-        if not assay.training.classifies:
+        if not (assay.training.classifies or assay.training.labels_images):
             refuse_model(model, loaded)
         own = assay.options(**options.model_dump(include=set(assay.options.model_fields)))
+        if assay.training.labels_images:
+            found = [item for path in paths for item in assay.find(path, own)]
+            sources = [item for item in found if isinstance(item, Source)]
+            labelled = assay.label_images(sources, own, loaded, allow_simulated=allow_simulated)
+            with Printer().blaming(model):
+                _show_labels(
+                    chain((i for i in found if isinstance(i, Refusal)), labelled), out, as_json
+                )
+            return
         analyse(
             assay,
             paths,
@@ -127,3 +139,34 @@ def _classify_command() -> Command:
         )
 
     return classify
+
+
+def _show_labels(
+    labelled: Iterable[tuple[str, Verdict] | Refusal], out: Path | None, as_json: bool
+) -> None:
+    """A line for each small image, and with `out` a table of them."""
+    from cellwarden.tables import write_csv
+
+    printer, warnings = Printer(), dict[str, None]()
+
+    def shown() -> Iterator[dict[str, Cell]]:
+        for item in labelled:
+            if isinstance(item, Refusal):
+                printer.refusal(item)
+                continue
+            source, verdict = item
+            if as_json:
+                print(json.dumps({"source": source, **verdict.model_dump(mode="json")}))
+            else:
+                printer.line(f"{source}: {verdict.summary().headline}")
+                warnings.update(dict.fromkeys(verdict.warnings))
+            yield {"source": source, **verdict.record()}
+
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        write_csv(out / "results.csv", shown())
+    else:
+        deque(shown(), 0)
+    for warning in warnings:
+        printer.line(f" ! {warning}")
+    printer.finish()

@@ -27,7 +27,7 @@ def register(app: typer.Typer) -> None:
     models.command("list")(_list)
     train = typer.Typer(no_args_is_help=True)
     for assay in assays().values():
-        taught = "labelled samples" if assay.training.classifies else "corrected images"
+        taught = "labelled samples" if assay.training.from_labels else "corrected images"
         train.command(assay.name, help=f"Train on the project's {taught}.")(_train_command(assay))
     models.add_typer(train, name="train", help="Train a model. It goes on after Ctrl-C.")
     for command in (trainings, cancel, show, promote, rollback, download):
@@ -36,7 +36,7 @@ def register(app: typer.Typer) -> None:
 
 
 def _train_command(assay: Assay[Any, Any]) -> Command:
-    by_labels = assay.training.classifies
+    by_labels = assay.training.from_labels
 
     @with_options(assay.training.settings, "settings")
     def train(

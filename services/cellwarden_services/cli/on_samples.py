@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from cellwarden.assay import Assay, Refusal, Source, Strict, assays
 from cellwarden_services.cli import listings
@@ -39,12 +39,20 @@ class Fields(Strict):
     flask: str | None = Field(default=None, description="The flask that they came from.")
     passage: str | None = Field(default=None, description="Their passage.")
     medium: str | None = Field(default=None, description="The medium that they are in.")
+    cytometry: str | None = Field(
+        default=None, description="Each class's share by flow cytometry, as in 'live 90%, dead 8%'."
+    )
     instrument: str | None = Field(default=None, description="What measured them.")
 
     def changes(self) -> "rest.Changes":
         from cellwarden.platform import rest
 
-        return rest.Changes(**self.model_dump(exclude_none=True))
+        try:
+            return rest.Changes(**self.model_dump(exclude_none=True))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem["msg"].removeprefix("Value error, ")
+            raise typer.BadParameter(cause, param_hint=f"--{problem['loc'][0]}") from None
 
 
 class Conditions(Strict):
@@ -90,13 +98,13 @@ def _submit_command(assay: Assay[Any, Any]) -> Command:
             typer.Option(
                 "--labelled",
                 help="Each path is a folder of the kind that `train` reads.",
-                hidden=not assay.training.classifies,
+                hidden=not assay.training.from_labels,
             ),
         ] = False,
         group_as: Annotated[
             Literal["flask", "donor"],
             typer.Option(
-                help="What the groups in a labels.csv are.", hidden=not assay.training.classifies
+                help="What the groups in a labels.csv are.", hidden=not assay.training.from_labels
             ),
         ] = "flask",
         wait: Wait = False,
@@ -175,7 +183,7 @@ def _import(
     home: HomeFolder = None,
     project: Project = None,
 ) -> None:
-    """Set label, donor, flask, passage and medium from a sample sheet: all of it, or none."""
+    """Set label, donor, flask, cytometry and so on from a sample sheet: all of it, or none."""
     printer = Printer()
     with connect(home, project) as client, printer.blaming(sheet):
         report = client.import_sheet(sheet)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from cellwarden.assay import assays
 from cellwarden_services.cli import on_access, on_registry, on_samples
 from cellwarden_services.cli.facility import HomeFolder, unless_home
 from cellwarden_services.cli.options import Json
@@ -32,6 +33,9 @@ def up(
     demo: Annotated[
         bool, typer.Option("--demo", help="Train on simulated samples, and classify new ones.")
     ] = False,
+    only: Annotated[
+        list[str] | None, typer.Option(help="Demonstrate only this assay; give it for each.")
+    ] = None,
     then_exit: Annotated[
         bool, typer.Option("--exit", help="Stop once ready, or once the demo has its results.")
     ] = False,
@@ -40,9 +44,11 @@ def up(
     from cellwarden_services.cli.local.home import Home
     from cellwarden_services.cli.up import up
 
+    if not set(only or ()) <= assays().keys():
+        raise typer.BadParameter(f"choose among {', '.join(assays())}", param_hint="--only")
     if fitters is None:
         fitters = min(4, max(1, (os.cpu_count() or 1) // 2))
-    up(Home(home), fitters=fitters, demo=demo, then_exit=then_exit)
+    up(Home(home), fitters=fitters, demo=only or list(assays()) * demo, then_exit=then_exit)
 
 
 def status(home: HomeFolder = None, as_json: Json = False) -> None:
@@ -57,7 +63,7 @@ def status(home: HomeFolder = None, as_json: Json = False) -> None:
 
 
 def serve(
-    service: Literal["api", "fitter", "segmenter", "trainer", "inference", "chip-scanner"],
+    service: Literal["api", "fitter", "segmenter", "trainer", "inference", "chip-scanner", "flow"],
     env_file: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="Lines of NAME=VALUE to add to them."),

@@ -40,7 +40,7 @@ def _study_command(assay: Assay[Any, Any]) -> Command:
         out: Annotated[Path, typer.Option(file_okay=False, help="A new folder for the results.")],
         settings: Strict,
         options: Strict,
-        jobs: Annotated[int | None, jobs_option(shown=assay.training.classifies)] = None,
+        jobs: Annotated[int | None, jobs_option(shown=assay.training.from_labels)] = None,
     ) -> None:
         assay.learning().check_installed()
         printer = Printer()

@@ -22,7 +22,13 @@ class Printer:
 
     def refusal(self, refusal: Refusal) -> None:
         self._refused = True
-        print(_printable(str(refusal)), file=sys.stderr, flush=True)
+        self.remark(str(refusal))
+
+    def remark(self, sentence: str) -> None:
+        print(_printable(sentence), file=sys.stderr, flush=True)
+
+    def line(self, text: str) -> None:
+        print(_printable(text))
 
     def finish(self) -> None:
         """Exit with status 1 if any input was refused."""

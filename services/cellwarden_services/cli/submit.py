@@ -8,6 +8,7 @@ from typing import Any
 from cellwarden import learning, report
 from cellwarden.assay import Assay, Refusal, Source, Strict, assays
 from cellwarden.errors import InputError
+from cellwarden.learning.composition import written
 from cellwarden.platform import rest
 from cellwarden.platform.client import Client
 from cellwarden_services.cli.printer import Printer, progress
@@ -25,12 +26,15 @@ def find_labelled(
     assay: Assay[Any, Any], folders: Sequence[Path], options: Strict, group_as: str
 ) -> Found:
     return [
-        item
-        if isinstance(item, Refusal)
-        else (item.source, {"label": item.label} | ({group_as: item.group} if item.group else {}))
+        item if isinstance(item, Refusal) else (item.source, fields_of(item, group_as))
         for folder in folders
         for item in learning.find_labelled(assay, folder, options)
     ]
+
+
+def fields_of(item: learning.Labelled, group_as: str) -> dict[str, str]:
+    fields = {"label": item.label, group_as: item.group, "cytometry": written(item.cytometry)}
+    return {name: text for name, text in fields.items() if text}
 
 
 def upload(

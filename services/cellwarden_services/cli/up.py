@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 import time
+from collections.abc import Sequence
 from typing import NoReturn
 
 from cellwarden.platform.errors import SetupError
@@ -20,7 +21,8 @@ from cellwarden_services.gateways import GATEWAYS
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
+def up(home: Home, *, fitters: int, demo: Sequence[str], then_exit: bool) -> None:
+    """`demo` names the assays to demonstrate."""
     for number in _STOP_SIGNALS:
         # Under nohup, a closed terminal is no reason to stop.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
@@ -40,7 +42,7 @@ def up(home: Home, *, fitters: int, demo: bool, then_exit: bool) -> None:
                         f"The {name} gateway takes files for {project} from {watched}", flush=True
                     )
                 if demo:
-                    run_demo(home, config)
+                    run_demo(home, config, demo)
                 if not then_exit:
                     print("Ctrl-C stops it.", file=sys.stderr, flush=True)
                 while not then_exit:

@@ -1,4 +1,4 @@
 """The programs that run beside instruments, and bring their measurements to the API."""
 
-GATEWAYS = ("chip-scanner",)
+GATEWAYS = ("chip-scanner", "flow")
 """Each has a module of its name, with a `serve()`."""

@@ -13,6 +13,7 @@ from prometheus_client import Counter
 from cellwarden import learning
 from cellwarden.assay import Analysis, assays
 from cellwarden.errors import InputError
+from cellwarden.learning import composition
 from cellwarden.learning.contract import Progress
 from cellwarden.learning.from_marks import FromMarks
 from cellwarden.platform.blobs import Blobs
@@ -59,7 +60,10 @@ def _examples(blobs: Blobs, event: TrainingRequested, progress: Progress) -> lis
         result = assays()[event.assay].result.model_validate(sample.values)
         analysis = Analysis.from_npz(result, blobs.get(event.project_id, sample.arrays))
         if isinstance(sample, LabelledSample):
-            examples.append(learning.Example(sample.name, sample.label, sample.group, analysis))
+            shares = composition.parse(sample.cytometry or "")
+            examples.append(
+                learning.Example(sample.name, sample.label, sample.group, analysis, shares)
+            )
         else:
             examples += _corrected(blobs, event, sample, analysis)
     return examples

@@ -86,4 +86,6 @@ TRAINING = Training(
     settings=Tuning,
     card=CountingCard,
     classifies=False,
+    from_labels=False,
+    shipped=True,
 )

@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cellwarden import counting
-from cellwarden.assay import Analysis, Assay, Cell, Compared, Plot, Refusal, Source, Summary
+from cellwarden.assay import (
+    Analysis,
+    Assay,
+    Cell,
+    Compared,
+    Demonstration,
+    Plot,
+    Refusal,
+    Source,
+    Summary,
+)
 from cellwarden.counting import sources, summary
 from cellwarden.counting.card import TRAINING
 from cellwarden.counting.options import Options, Simulation
@@ -36,7 +46,7 @@ class Counting(Assay[Options, Count]):
     simulation = Simulation
     study = Study
     training = TRAINING
-    demonstration = ({"chip": "4x6", "cells": 60}, {"chip": "4x6", "target": 60})
+    demonstration = Demonstration([{"chip": "4x6", "cells": 60}], {"chip": "4x6", "target": 60})
 
     def find(self, path: Path, options: Options) -> Iterator[Source | Refusal]:
         return sources.find(path, options)

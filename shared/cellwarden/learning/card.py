@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -48,9 +48,6 @@ class Measure(NamedTuple):
 class Card(Strict):
     """What every kind of model states."""
 
-    files: ClassVar[tuple[str, ...]] = (NETWORK,)
-    """The names of the model's ONNX files."""
-
     format_version: Literal[1] = 1
     code_version: str
     assay: str
@@ -63,6 +60,11 @@ class Card(Strict):
     samples: tuple[Member, ...]
     sha256: dict[str, str]
     """Of each ONNX file, by its name."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The names of the model's ONNX files."""
+        return (NETWORK,)
 
     @property
     @abstractmethod
@@ -93,15 +95,23 @@ class Card(Strict):
 
     def check(self, analysis: Analysis[Any], *, allow_simulated: bool = False) -> None:
         """Raise `UnfitModelError` unless the model may speak of this measurement."""
-        assay = assays()[self.assay]
-        if not isinstance(analysis.result, assay.result):
+        if not isinstance(analysis.result, assays()[self.assay].result):
             raise UnfitModelError(f"the model is for another assay, {self.assay}")
-        if (protocol := assay.protocol(analysis)) != self.protocol:
-            raise UnfitModelError(
-                f"the model is for another protocol: it was trained on {self.protocol}, "
-                f"and this is {protocol}"
-            )
-        if self.simulated and not (analysis.result.simulated or allow_simulated):
+        self.check_protocol(analysis)
+        self.check_origin(simulated=analysis.result.simulated, allow_simulated=allow_simulated)
+
+    def check_protocol(self, analysis: Analysis[Any]) -> None:
+        if (protocol := assays()[self.assay].protocol(analysis)) != self.protocol:
+            raise self.unfit_for(protocol)
+
+    def unfit_for(self, protocol: str) -> UnfitModelError:
+        return UnfitModelError(
+            f"the model is for another protocol: it was trained on {self.protocol}, "
+            f"and this is {protocol}"
+        )
+
+    def check_origin(self, *, simulated: bool, allow_simulated: bool) -> None:
+        if self.simulated and not (simulated or allow_simulated):
             raise UnfitModelError(
                 "the model was trained only on simulated samples, so it says nothing about a real "
                 "one; train on your own samples"

@@ -49,11 +49,37 @@ class Accuracy(Score):
         counts = [sum(row) for row in self.confusion]
         return self.accuracy_interval[0] * sum(counts) > max(counts)
 
+    @property
+    def interval(self) -> str:
+        low, high = self.accuracy_interval
+        return f"{100 * low:.0f}–{high:.0%}"
+
+    def record(self, classes: Sequence[str]) -> dict[str, Cell]:
+        return {
+            "classes": "; ".join(classes),
+            "accuracy": self.accuracy,
+            "accuracy_low": self.accuracy_interval[0],
+            "accuracy_high": self.accuracy_interval[1],
+            "balanced_accuracy": self.balanced_accuracy,
+        }
+
+    def rows(self, classes: Sequence[str]) -> list[dict[str, Cell]]:
+        """The confusion matrix as a spreadsheet."""
+        called = [f"called {name}" for name in classes]
+        rows = zip(classes, self.confusion, strict=True)
+        return [{"true class": name, **dict(zip(called, row, strict=True))} for name, row in rows]
+
+    def table(self, classes: Sequence[str]) -> tuple[list[str], list[list[str]]]:
+        """The confusion matrix as the columns and rows of a `Summary`."""
+        numbers = [str(number) for number in range(1, len(classes) + 1)]
+        rows = [
+            [f"{number} {name}", *(str(count or "·") for count in counts)]
+            for number, name, counts in zip(numbers, classes, self.confusion, strict=True)
+        ]
+        return ["True class, and what it was called", *numbers], rows
+
 
 class ClassifierCard(Card):
-    files = (NETWORK, GATE)
-    """From `view` to the classes' logits, and from `gate_view` to the distance from each class."""
-
     classes: tuple[str, ...]
     settings: Settings
     method: str
@@ -75,45 +101,31 @@ class ClassifierCard(Card):
         return self
 
     @property
-    def learned(self) -> str:
-        return some_of(self.classes, 3)
+    def files(self) -> tuple[str, ...]:
+        """From `view` to the logits, and from `gate_view` to the distance from each class."""
+        return NETWORK, GATE
 
     @property
-    def _interval(self) -> str:
-        low, high = self.score.accuracy_interval
-        return f"{100 * low:.0f}–{high:.0%}"
+    def learned(self) -> str:
+        return some_of(self.classes, 3)
 
     def measures(self) -> Sequence[Measure]:
         score = self.score
         return (
-            Measure("Accuracy", f"{score.accuracy:.0%}", f"95% interval {self._interval}"),
+            Measure("Accuracy", f"{score.accuracy:.0%}", f"95% interval {score.interval}"),
             Measure("Balanced accuracy", f"{score.balanced_accuracy:.0%}", "the classes' mean"),
             Measure("Called unknown", f"{score.refused:.0%}", "of samples of known classes"),
         )
 
     def record(self) -> dict[str, Cell]:
-        score = self.score
-        return {
-            "method": self.method,
-            "classes": "; ".join(self.classes),
-            "accuracy": score.accuracy,
-            "accuracy_low": score.accuracy_interval[0],
-            "accuracy_high": score.accuracy_interval[1],
-            "balanced_accuracy": score.balanced_accuracy,
-        }
+        return {"method": self.method, **self.score.record(self.classes)}
 
     def tables(self) -> Mapping[str, list[dict[str, Cell]]]:
-        called = [f"called {name}" for name in self.classes]
-        rows = zip(self.classes, self.score.confusion, strict=True)
-        return {
-            "confusion": [
-                {"true class": name, **dict(zip(called, row, strict=True))} for name, row in rows
-            ]
-        }
+        return {"confusion": self.score.rows(self.classes)}
 
     def summary(self) -> Summary:
         score = self.score
-        headline = self.qualified(f"{score.accuracy:.0%} right (95%: {self._interval})")
+        headline = self.qualified(f"{score.accuracy:.0%} right (95%: {score.interval})")
         facts = {
             "balanced accuracy": f"{score.balanced_accuracy:.0%}",
             "called unknown": f"{score.refused:.0%}",
@@ -122,9 +134,4 @@ class ClassifierCard(Card):
             "validation": score.validation,
             "protocol": self.protocol,
         }
-        numbers = [str(number) for number in range(1, len(self.classes) + 1)]
-        rows = [
-            [f"{number} {name}", *(str(count or "·") for count in counts)]
-            for number, name, counts in zip(numbers, self.classes, score.confusion, strict=True)
-        ]
-        return Summary(headline, facts, ["True class, and what it was called", *numbers], rows)
+        return Summary(headline, facts, *score.table(self.classes))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -23,6 +23,8 @@ class Example:
     label: str
     group: str | None
     analysis: Analysis[Any]
+    cytometry: Mapping[str, float] = field(default_factory=dict)
+    """The measured share of each class in it, if any were measured."""
 
 
 @dataclass(frozen=True)

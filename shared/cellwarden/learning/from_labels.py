@@ -62,4 +62,4 @@ class FromLabels(Learning[Example]):
     def figures(self, card: ClassifierCard) -> dict[str, Figure]:
         from cellwarden.learning.confusion import draw
 
-        return {"confusion": draw(card)}
+        return {"confusion": draw(card.score, card.classes, simulated=card.simulated)}

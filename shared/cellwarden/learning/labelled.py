@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cellwarden.assay import Assay, Refusal, Source, Strict
 from cellwarden.errors import InputError
+from cellwarden.learning import composition
 from cellwarden.learning.classes import folded
 from cellwarden.tables import SheetRow, read_sheet
+from cellwarden.tables.workbook import is_workbook
 
 _SHEETS = ("labels.csv", "labels.xlsx")
 _FILE_COLUMNS = ("file", "filename", "file name", "path")
@@ -25,13 +27,14 @@ class Labelled:
     source: Source
     label: str
     group: str | None
+    cytometry: composition.Composition = field(default_factory=dict)
 
 
 def find_labelled(
-    assay: Assay[Any, Any], folder: Path, options: Strict
+    assay: Assay[Any, Any], folder: Path, options: Strict, find: _Find | None = None
 ) -> list[Labelled | Refusal]:
     """Never nothing. A sheet, if there is one, alone says which measurements are used."""
-    find = partial(assay.find, options=options)
+    find = find or partial(assay.find, options=options)
     if not folder.is_dir():
         return [Refusal(str(folder), "it is not a folder" if folder.exists() else "no such folder")]
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
@@ -57,10 +60,12 @@ def _listed(find: _Find, sheet: Path) -> Iterator[Labelled | Refusal]:
     rows = read_sheet(sheet, _FILE_COLUMNS)
     if not any(_cell(row, _LABEL_COLUMNS) for row in rows):
         raise InputError("no row has a label; the columns are file, label and optionally group")
+    labels = [_cell(row, _LABEL_COLUMNS) for row in rows]
+    shares = composition.of_rows(rows, labels, (), workbook=is_workbook(sheet))
     places = _Places(find, sheet.parent)
     seen: dict[Source, tuple[int, str]] = {}
-    for row in rows:
-        if not (label := _cell(row, _LABEL_COLUMNS)):
+    for row, label, own in zip(rows, labels, shares, strict=True):
+        if not label:
             continue
         try:
             found = places.find(_cell(row, _FILE_COLUMNS))
@@ -72,7 +77,7 @@ def _listed(find: _Find, sheet: Path) -> Iterator[Labelled | Refusal]:
                 yield item
             elif item not in seen:
                 seen[item] = row.line, label
-                yield Labelled(item, label, row.cells.get("group") or None)
+                yield Labelled(item, label, row.cells.get("group") or None, own)
             elif folded(seen[item][1]) != folded(label):
                 line, other = seen[item]
                 raise InputError(

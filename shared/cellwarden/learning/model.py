@@ -42,7 +42,7 @@ class Model:
 
     @property
     def network(self) -> bytes:
-        """The ONNX file that every kind of model has."""
+        """The main ONNX file."""
         return self.onnx[NETWORK]
 
     def files(self) -> dict[str, bytes]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from cellwarden.assay import Analysis, Refusal, Source, Summary
+from cellwarden.learning import classes
 from cellwarden.learning.contract import Progress
 from cellwarden.learning.model import Model
 
@@ -30,6 +31,10 @@ class Learning(ABC, Generic[ExampleT]):
     @abstractmethod
     def check_installed(self) -> None:
         """Import what training needs, so that a missing package shows before any work."""
+
+    def check_labels(self, labels: Sequence[str]) -> None:
+        """Raise `InputError` unless samples with these labels can be learned from."""
+        classes.check_labels(labels)
 
     @abstractmethod
     def read(self, folder: Path, options: Any, analyse: Analyse) -> Iterator[ExampleT | Refusal]:

@@ -22,6 +22,7 @@ _LONGEST_NOTICE = 900
 _ANALYSES = Counter(
     "cellwarden_analyses", "Measurements analysed, by assay and model.", ["assay", "model"]
 )
+_ALERTS = Counter("cellwarden_alerts", "Results that raise an alert or fail a check.", ["assay"])
 
 
 class Analyst:
@@ -38,6 +39,8 @@ class Analyst:
             analysis, version = self._analyse(job, assay, source, options)
             arrays = self._blobs.put(job.project_id, analysis.npz())
         _ANALYSES.labels(assay.name, "promoted" if version else "default").inc()
+        if alert := assay.summarise(analysis.result).standing == "bad":
+            _ALERTS.labels(assay.name).inc()
         return self._answer(
             **job.address,
             manifest=job.manifest,
@@ -47,6 +50,7 @@ class Analyst:
             values=analysis.result.model_dump(mode="json"),
             arrays=arrays,
             model_version=version,
+            alert=alert,
         )
 
     def _analyse(
@@ -74,4 +78,8 @@ def _refuse_notice(source: Source) -> None:
 def serve(service: str, answer: type[Analysed]) -> None:
     settings = Settings.load()
     blobs = Blobs(settings)
+    # Prometheus sees no increase in a series that begins at 1.
+    for assay in assays().values():
+        if assay.worker == service:
+            _ALERTS.labels(assay.name)
     Worker(service, Analyst(blobs, answer).handle, settings, {"blobs": blobs.check}).serve()

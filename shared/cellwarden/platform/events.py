@@ -98,6 +98,8 @@ class Analysed(Event):
     arrays: Digest
     model_version: int | None = None
     """Which of the job's models was used, if any."""
+    alert: bool = False
+    """Whether the result is one that somebody must look at."""
 
 
 class SpectrumFitted(Analysed):

@@ -21,6 +21,7 @@ class TrainingSample(Strict):
 
 class LabelledSample(TrainingSample):
     label: str
+    cytometry: str | None = None
 
 
 class CorrectedSample(TrainingSample):

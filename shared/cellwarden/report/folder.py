@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from cellwarden.assay import Analysis, Assay, Cell, Refusal, Result, Source
+from cellwarden.assay import Analysis, Assay, Cell, Refusal, Result, Source, Together
 from cellwarden.errors import InputError
 from cellwarden.learning.verdict import Verdict
 from cellwarden.report.pages import embedded, write_figure, write_page
+from cellwarden.report.still import still
 from cellwarden.tables import write_csv
 
 _CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "arrays.npz"
+_AGREEMENT = "agreement.csv"
 _EMBEDDED = 100
 """Past this many measurements the page links to its figures, or no browser would open it."""
+MOST_CLICKABLE = 12
+"""Past this many it has no galleries, which take megabytes each."""
 _COLUMN_PX = 1500
 
 
@@ -30,6 +34,8 @@ class Entry:
     result: Result
     figures: tuple[Path, ...] = ()
     verdict: Verdict | None = None
+    galleries: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By the figure's name: its gallery, and where its axes lie in it."""
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -59,24 +65,47 @@ def folder_names(sources: Sequence[Source]) -> list[str]:
 
 def check_outputs(out: Path, sources: Sequence[Source]) -> None:
     """Refuse a folder in which writing the report would replace a raw file."""
-    inputs = {file.resolve() for source in sources for file in source.files}
     arrays = (out / name / _ARRAYS for name in folder_names(sources))
-    for path in (out / _CSV, out / _JSON, out / _PAGE, *arrays):
-        if path.resolve() in inputs:
+    outputs = (out / _CSV, out / _JSON, out / _PAGE, out / _AGREEMENT, *arrays)
+    there = {_identity(path): path for path in outputs if path.exists()}
+    for file in (file for source in sources if there for file in source.files):
+        if file.exists() and (path := there.get(_identity(file))):
             raise InputError(f"writing here would replace the input {path}; choose another folder")
 
 
-def write_one(folder: Path, assay: Assay[Any, Any], analysis: Analysis[Any]) -> tuple[Path, ...]:
-    """Write one measurement's arrays, exports and figures, and return the figures' paths."""
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_dev, status.st_ino
+
+
+def write_one(
+    folder: Path,
+    assay: Assay[Any, Any],
+    source: Source,
+    analysis: Analysis[Any],
+    *,
+    clickable: bool,
+) -> Entry:
+    """Write one measurement's arrays, exports and figures."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _ARRAYS).write_bytes(analysis.npz())
     assay.export(analysis, folder)
-    figures = assay.figures(analysis).items()
-    return tuple(write_figure(folder / f"{name}.png", figure) for name, figure in figures)
+    figures = assay.figures(analysis)
+    paths = tuple(write_figure(folder / f"{name}.png", figure) for name, figure in figures.items())
+    galleries = {}
+    for name, gallery in (assay.galleries(analysis) if clickable else {}).items():
+        axes = figures[name].axes[0]
+        place = {"box": axes.get_position().bounds, "x": axes.get_xlim(), "y": axes.get_ylim()}
+        galleries[name] = {"gallery": vars(gallery), **place}
+    return Entry(source, analysis.result, paths, galleries=galleries)
 
 
 def write_all(
-    out: Path, assay: Assay[Any, Any], entries: Sequence[Entry], refusals: Sequence[Refusal]
+    out: Path,
+    assay: Assay[Any, Any],
+    entries: Sequence[Entry],
+    refusals: Sequence[Refusal],
+    together: Together,
 ) -> Path:
     """Write every result as CSV, JSON lines and one page, and return the page's path."""
     rows: list[dict[str, Cell]] = [
@@ -87,6 +116,14 @@ def write_all(
     write_csv(out / _CSV, rows)
     lines = (entry.json_line() + "\n" for entry in entries)
     (out / _JSON).write_text("".join(lines), encoding="utf-8")
+
+    if together.records:
+        write_csv(out / _AGREEMENT, together.records)
+    overviews = [
+        (embedded(write_figure(out / f"{name}.png", still(plot)).read_bytes()), plot.title)
+        for name, plot in together.plots.items()
+        if len(entries) > 1 or together.agreement
+    ]
 
     def address(figure: Path) -> str:
         if len(entries) > _EMBEDDED:
@@ -100,6 +137,8 @@ def write_all(
         entries=entries,
         refusals=refusals,
         address=address,
+        overviews=overviews,
+        agreement=together.agreement,
         is_wide=_is_wide,
     )
 

@@ -5,8 +5,9 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -26,11 +27,21 @@ def write_csv(path: Path, rows: Rows, header: Iterable[str] = ()) -> None:
         dump_csv(file, rows, header)
 
 
+def write_lines(path: Path, header: Sequence[str], lines: Iterable[Sequence[Value]]) -> None:
+    """Several times as fast, for rows that all have these columns."""
+    with path.open("wb") as file:
+        _dump_lines(file, chain([header], lines))
+
+
 def dump_csv(file: IO[bytes], rows: Rows, header: Iterable[str] = ()) -> None:
+    with _table(rows, header=header) as table:
+        _dump_lines(file, table)
+
+
+def _dump_lines(file: IO[bytes], lines: Iterable[Sequence[Value]]) -> None:
     # Without a byte-order mark, Excel takes UTF-8 for the local code page.
     writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "replace"))
-    with _table(rows, header=header) as table:
-        writer.writerows(map(_guarded, line) for line in table)
+    writer.writerows(map(_guarded, line) for line in lines)
 
 
 def dump_xlsx(file: IO[bytes], rows: Rows) -> None:

@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import FileResponse
-from starlette.routing import Route, Router
+from starlette.routing import Mount, Route, Router
 
 from cellwarden.platform import rest
 from cellwarden_services.api.access import authenticate, enter_project
@@ -32,7 +32,10 @@ def mount(app: FastAPI) -> None:
 
     plotly = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
     static = Router(
-        [Route("/plotly.min.js", lambda _: FileResponse(plotly, headers=_KEPT_A_WEEK))],
+        [
+            Route("/plotly.min.js", lambda _: FileResponse(plotly, headers=_KEPT_A_WEEK)),
+            Mount("/shared", StaticFiles(packages=[("cellwarden.report", "templates/shared")])),
+        ],
         default=StaticFiles(directory=Path(__file__).parent / "static"),
     )
     app.mount("/static", GZipMiddleware(static, compresslevel=4))

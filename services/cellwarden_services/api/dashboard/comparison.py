@@ -8,7 +8,9 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from cellwarden.assay import Compared, assays
+from cellwarden.learning import composition
 from cellwarden.platform import rest
+from cellwarden_services.api.dashboard.presenting import as_json
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
 from cellwarden_services.api.records import listing
 
@@ -42,10 +44,12 @@ def plots(visit: Visiting, wanted: Choice) -> Response:
             f"{visit.home}/samples/{row.id}",
             assays()[row.assay].result.model_validate(result.values),
             partial(visit.analysis, row.assay, result),
+            composition.parse(row.sample.cytometry or ""),
+            row.created_at,
         )
         by_assay.setdefault(row.assay, []).append(sample)
     drawn = (plot for name, some in by_assay.items() for plot in assays()[name].compare(some))
-    return JSONResponse([vars(plot) for plot in drawn])
+    return JSONResponse([as_json(plot) for plot in drawn])
 
 
 def _rows(visit: Visit, wanted: _Choice) -> list[tuple[rest.Row, rest.Result]]:

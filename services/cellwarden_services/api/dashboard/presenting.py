@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from cellwarden.assay import Strict, Summary, assays
+from cellwarden.assay import Plot, Strict, Summary, assays
 from cellwarden.images.options import ImageOptions
 from cellwarden.learning.classes import folded as folded
 from cellwarden.learning.verdict import percent as percent
@@ -31,6 +31,14 @@ def classifies(assay: str) -> bool:
     return assays()[assay].training.classifies
 
 
+def from_labels(assay: str) -> bool:
+    return assays()[assay].training.from_labels
+
+
+def is_shipped(assay: str) -> bool:
+    return assays()[assay].training.shipped
+
+
 def takes_images(assay: str) -> bool:
     return issubclass(assays()[assay].options, ImageOptions)
 
@@ -38,6 +46,10 @@ def takes_images(assay: str) -> bool:
 def summary(assay: str, result: rest.Result) -> Summary:
     declared = assays()[assay]
     return declared.summarise(declared.result.model_validate(result.values))
+
+
+def as_json(plot: Plot) -> dict[str, Any]:
+    return vars(plot) | {"gallery": plot.gallery and vars(plot.gallery)}
 
 
 def warnings(result: rest.Result) -> list[Any]:

@@ -10,6 +10,7 @@ from cellwarden.assay import assays
 from cellwarden.platform import rest
 from cellwarden.report.pages import embedded, png
 from cellwarden_services.api.access import require_for
+from cellwarden_services.api.dashboard.presenting import as_json
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
 from cellwarden_services.api.dots import Dots, can_be_corrected
 from cellwarden_services.api.records import audit, corrections, listing, models
@@ -60,7 +61,7 @@ def dots(visit: Visiting, measurement_id: rest.Id) -> Response:
 def plots(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
     measurement, shown = _find(visit, measurement_id, result)
     analysis = visit.analysis(measurement.assay, shown)
-    return JSONResponse([vars(plot) for plot in assays()[measurement.assay].plots(analysis)])
+    return JSONResponse([as_json(plot) for plot in assays()[measurement.assay].plots(analysis)])
 
 
 @router.get("/{measurement_id}/report")

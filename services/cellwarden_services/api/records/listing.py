@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from sqlalchemy import ColumnElement, Label, func, select
+from sqlalchemy import ColumnElement, Label, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from cellwarden.learning.classes import folded
@@ -14,7 +14,7 @@ from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.tables import FILTERED, Measurement, first_id_at
 
-_MOST_CHOICES = 500
+_MOST_CHOICES, _MOST_ALERTS = 500, 20
 _DAY_S = 86_400
 Column = InstrumentedAttribute[Any]
 
@@ -85,6 +85,16 @@ def count(database: Database, project_id: str, state: rest.State) -> int:
     query = select(func.count()).where(visible(project_id), Measurement.state == state)
     with database.transaction() as session:
         return session.scalars(query).one()
+
+
+def alerts(database: Database, project_id: str, since_s: float) -> list[rest.Row]:
+    """The measurements that have arrived since then and raise an alert, newest first."""
+    query = select(Measurement.id).where(
+        visible(project_id), Measurement.alert == true(), Measurement.id >= first_id_at(since_s)
+    )
+    with database.transaction() as session:
+        ids = session.scalars(query.order_by(Measurement.id.desc()).limit(_MOST_ALERTS)).all()
+        return [common.view(rest.Row, found) for found in by_id(session, ids)]
 
 
 def facets(database: Database, project_id: str) -> rest.Facets:

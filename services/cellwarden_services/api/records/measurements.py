@@ -84,6 +84,7 @@ def add_result(database: Database, event: events.Analysed) -> None:
                 arrays_sha256=event.arrays,
                 model_version=event.model_version,
             )
+            measurement.alert = event.alert
             _classify(session, measurement, analysis)
 
 

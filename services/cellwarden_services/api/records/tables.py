@@ -208,6 +208,7 @@ class Measurement(ProjectRecord):
         UniqueConstraint("project_id", "retry_key"),
         Index(None, "project_id", "deleted", "id"),
         Index(None, "project_id", "deleted", "folded_name", "id"),
+        Index(None, "project_id", "deleted", "alert", "id"),
         Index(None, "manifest_sha256", "project_id", "deleted"),
         Index(None, "folded_file", "project_id", "deleted"),
         *map(_filter_index, FILTERED),
@@ -224,6 +225,7 @@ class Measurement(ProjectRecord):
     flask: Mapped[str | None]
     passage: Mapped[str | None]
     medium: Mapped[str | None]
+    cytometry: Mapped[str | None]
     instrument: Mapped[str | None]
     assay: Mapped[str]
     manifest: Mapped[Json] = mapped_column(deferred=True)
@@ -238,6 +240,8 @@ class Measurement(ProjectRecord):
     """Its latest job. News of any other is ignored."""
     result_id: Mapped[str | None]
     reprocess_key: Mapped[str | None]
+    alert: Mapped[bool] = mapped_column(default=False)
+    """Whether its latest result raises one."""
 
     result: Mapped[Result | None] = relationship(
         primaryjoin="foreign(Measurement.result_id) == Result.id", lazy="selectin", viewonly=True

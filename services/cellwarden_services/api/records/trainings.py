@@ -26,7 +26,7 @@ def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
     """The project's labelled results and corrected images, by assay and protocol; most first."""
     kinds = (Measurement.assay, Result.protocol)
     counts = (func.count(), *(func.count(getattr(Measurement, field)) for field in _GROUP_FIELDS))
-    classifying = [name for name, assay in assays().items() if assay.training.classifies]
+    taught = [name for name, assay in assays().items() if assay.training.from_labels]
     labelled = (
         select(*kinds, Measurement.label, *counts)
         .join(Measurement.result)
@@ -39,7 +39,7 @@ def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
     lacking: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     with database.transaction() as session:
         for assay, protocol, label, count, *filled in (
-            *(row for row in session.execute(labelled) if row.assay in classifying),
+            *(row for row in session.execute(labelled) if row.assay in taught),
             *session.execute(corrections.standing(corrected, project_id)),
         ):
             labels[assay, protocol][label] = count
@@ -63,7 +63,7 @@ def samples(
 ) -> list[LabelledSample]:
     """The latest result of each labelled sample that a request means, oldest first."""
     query = (
-        select(*common.taught(request), Measurement.label)
+        select(*common.taught(request), Measurement.label, Measurement.cytometry)
         .join(Measurement.result)
         .where(
             listing.visible(project_id),

@@ -31,5 +31,7 @@ class Overview(Strict):
     failed: int
     recent: tuple[Row, ...]
     failures: tuple[Row, ...]
+    alerts: tuple[Row, ...]
+    """The latest 20 of the last week's samples whose result raises an alert or fails a check."""
     trainings: tuple[Training, ...]
     """Those that are not finished."""

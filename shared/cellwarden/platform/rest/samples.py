@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue, field_validator
 
 from cellwarden.assay import Strict
+from cellwarden.learning import composition
 from cellwarden.learning.verdict import Verdict
 from cellwarden.platform.manifest import Digest, Manifest, RawFile
-from cellwarden.platform.rest.base import Body, Failure, Id, Name, Note, Paging, Stored
+from cellwarden.platform.rest.base import MAX_NAME, Body, Failure, Id, Name, Note, Paging, Stored
 
 State = Literal["pending", "done", "failed"]
 NO_MODEL = "no model"
@@ -25,6 +26,17 @@ class Details(Body):
     flask: Note = Field(default=None, description="The flask or culture that they came from.")
     passage: Note = Field(default=None, description="Their passage.")
     medium: Note = Field(default=None, description="The medium that they are in.")
+    cytometry: Note = Field(
+        default=None, description="Each class's share by flow cytometry, as in live 90%; dead 10%."
+    )
+
+    @field_validator("cytometry")
+    @classmethod
+    def _in_percent(cls, typed: str | None) -> str | None:
+        text = composition.written(composition.parse(typed or ""))
+        if len(text) > MAX_NAME:
+            raise ValueError(f"it may have at most {MAX_NAME} characters")
+        return text or None
 
 
 class Sample(Details):

@@ -1,6 +1,7 @@
 // Draws the plots that an assay declares. Plotly is large, so only a page with plots loads it.
 import { call } from "./api.js";
 import { all, element } from "./dom.js";
+import { addGallery } from "./shared/gallery.js";
 
 const AXIS = { gridcolor: "#e9eef2", linecolor: "#b9c4cd", zeroline: false, automargin: true };
 const TEMPLATE = {
@@ -39,14 +40,21 @@ export async function drawPlots(holder) {
       holder.append(element("section", "card", element("h2", "", title), canvas, element("small", "", caption)));
       return canvas;
     });
-    for (const [index, { data, layout }] of plots.entries()) {
+    for (const [index, { data, layout, gallery }] of plots.entries()) {
       await Plotly.newPlot(canvases[index], data, { ...layout, template: TEMPLATE }, CONFIG);
       canvases[index].on("plotly_click", ({ points: [{ customdata }] }) => customdata && follow(holder, customdata));
+      if (gallery) addGallery(canvases[index], gallery, () => axesOf(canvases[index]));
     }
   } catch (error) {
     holder.append(element("p", "note bad", error.message));
   }
 }
+
+const axesOf = (canvas) => ({
+  box: canvas.querySelector(".nsewdrag").getBoundingClientRect(),
+  x: canvas.layout.xaxis.range,
+  y: canvas.layout.yaxis.range,
+});
 
 const follow = ({ dataset: { link } }, target) => location.assign(link ? link + encodeURIComponent(target) : target);
 

@@ -110,6 +110,7 @@ def upgrade() -> None:
         sa.Column("flask", sa.Text),
         sa.Column("passage", sa.Text),
         sa.Column("medium", sa.Text),
+        sa.Column("cytometry", sa.Text),
         sa.Column("instrument", sa.Text),
         _text("assay"),
         sa.Column("manifest", sa.JSON, nullable=False),
@@ -122,12 +123,18 @@ def upgrade() -> None:
         _text("job_id"),
         sa.Column("result_id", sa.Text),
         sa.Column("reprocess_key", sa.Text),
+        sa.Column("alert", sa.Boolean, nullable=False),
         sa.ForeignKeyConstraint(["project_id"], ["project.id"], name="fk_measurement_project_id"),
         sa.UniqueConstraint("project_id", "retry_key", name="uq_measurement_project_id_retry_key"),
     )
     shown, filtered = ["project_id", "deleted"], ["label", "instrument", "state", "assay"]
     by_file = (["manifest_sha256", *shown], ["folded_file", *shown])
-    for columns in ([*shown, "id"], [*shown, "folded_name", "id"], *by_file):
+    for columns in (
+        [*shown, "id"],
+        [*shown, "folded_name", "id"],
+        [*shown, "alert", "id"],
+        *by_file,
+    ):
         op.create_index(f"ix_measurement_{'_'.join(columns)}", "measurement", columns)
     for column in filtered:
         others = [other for other in [*filtered, "folded_name"] if other != column]

@@ -2,14 +2,11 @@
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
-  name: chip-scanner
+  name: gateway
 spec:
-  serviceName: chip-scanner
-  selector:
-    matchLabels: { app.kubernetes.io/name: chip-scanner }
+  serviceName: gateway
   template:
     metadata:
-      labels: { app.kubernetes.io/name: chip-scanner }
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9420"
@@ -24,18 +21,18 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       volumes:
         - name: watched
-          persistentVolumeClaim: { claimName: chip-scanner-share, readOnly: true }
+          persistentVolumeClaim: { claimName: gateway-share, readOnly: true }
       containers:
         - name: service
           image: cellwarden
-          args: [serve, chip-scanner]
+          args: [serve, gateway]
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
           ports:
             - { name: monitor, containerPort: 9420 }
           envFrom:
-            - secretRef: { name: chip-scanner }
+            - secretRef: { name: gateway }
           env:
             - { name: CELLWARDEN_URL, value: "http://api:8420" }
             - { name: CELLWARDEN_WATCH_FOLDER, value: /watched }
@@ -52,7 +49,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: { cpu: 100m, memory: 256Mi }
-            # Checking a stitched chip decodes all of it.
+            # Checking a measurement decodes all of it, and a stitched chip is the largest.
             limits: { memory: 2Gi }
   volumeClaimTemplates:
     - metadata: { name: state }

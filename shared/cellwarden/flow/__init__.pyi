@@ -1,0 +1,9 @@
+from .analysis import analyse as analyse
+from .figures import draw as draw
+from .figures import galleries as galleries
+from .figures import plot as plot
+from .learning import LEARNING as LEARNING
+from .plots.comparison import together as together
+from .simulated import write_simulated as write_simulated
+from .table import export as export
+from .verdicts import label_images as label_images

@@ -1,0 +1,1 @@
+"""Figures, each described once for the dashboard and the report."""
