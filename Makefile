@@ -1,18 +1,24 @@
-PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := dev,postgres,train,bench
+UV := build/uv/bin/uv
+EXTRAS := dev,postgres,train
+DSB2018 ?= ../shared/data/count/dsb2018/dsb2018.zip
 
-.PHONY: help install browser demo test lint bench constraints clean
+.PHONY: help install browser demo test lint model bench bench-relaxometry bench-counting bench-flow constraints clean
 .DEFAULT_GOAL := help
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-18s %s\n", $$1, $$2}' Makefile
 
 install: .venv/installed ## Create .venv with Cellwarden and its development tools
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(EXTRAS)]'
+$(UV):
+	python3 -m venv build/uv
+	build/uv/bin/pip install --quiet uv
+
+# uv finds the Python that .python-version names, or downloads it.
+.venv/installed: pyproject.toml constraints.txt .python-version | $(UV)
+	$(UV) venv --quiet --clear .venv
+	$(UV) pip install --quiet --python .venv --compile-bytecode -c constraints.txt -e '.[$(EXTRAS)]'
 	touch $@
 
 # The tests drive the chromium on the PATH, or else Playwright's own.
@@ -21,7 +27,7 @@ browser: install
 	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
 	|| $(BIN)/playwright install --only-shell chromium
 
-demo: install ## Start the services; fit, train on and classify simulated samples; and stop
+demo: install ## Start the services, take simulated samples of each assay through them, and stop
 	$(BIN)/cellwarden up --home .demo --demo --exit
 
 test: install browser ## Run every test, against real servers
@@ -33,8 +39,15 @@ lint: install ## Check style, types and layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install ## Measure speed and accuracy against the baselines (about an hour)
+model: install ## Train the shipped cell counter from nothing
+	$(BIN)/python -m cellwarden.counting.training.shipping $(DSB2018)
+
+bench: bench-relaxometry bench-counting bench-flow ## Measure all against the baselines (hours)
+
+# flintpy-nmr is under the GPL, so only a benchmark imports it. It is pure Python, but its metadata stop at 3.12.
+bench-relaxometry: install ## Measure relaxometry and the API (about an hour)
 	rm -rf build/cohorts
+	build/uv/bin/pip --python .venv install --quiet --no-deps --ignore-requires-python flintpy-nmr==0.1.2
 	$(BIN)/python -m benchmarks.solver_speed
 	$(BIN)/python -m benchmarks.peak_accuracy
 	$(BIN)/python -m benchmarks.classification
@@ -42,11 +55,23 @@ bench: install ## Measure speed and accuracy against the baselines (about an hou
 	$(BIN)/python -m benchmarks.paper_methods --line-splits 3
 	$(BIN)/python -m benchmarks.api_scale
 
-constraints: ## Pin the newest versions that pyproject.toml allows
-	rm -rf build/pins && $(PYTHON) -m venv build/pins
-	build/pins/bin/pip install --quiet 'torch==2.13.0' -e '.[$(EXTRAS)]'
+# TensorFlow lags behind Python's releases, so StarDist has an environment of its own.
+build/stardist: | $(UV)
+	$(UV) venv --quiet --python 3.12 $@
+	$(UV) pip install --quiet --python $@ stardist==0.9.2 tensorflow-cpu==2.22.1
+
+bench-counting: install build/stardist ## Measure cell counting (about an hour)
+	$(BIN)/python -m benchmarks.counting_speed build/stardist/bin/python
+	$(BIN)/python -m benchmarks.counting_accuracy
+	$(BIN)/python -m benchmarks.counting_tuning
+	$(BIN)/python -m benchmarks.paper_counter --out build/paper-counter
+
+bench-flow: install ## Measure flow imaging (about an hour)
+	$(BIN)/python -m benchmarks.flow_monitor
+
+constraints: | $(UV) ## Pin the newest versions that pyproject.toml allows
 	echo '# Written by `make constraints`.' > constraints.txt
-	build/pins/bin/pip freeze --exclude-editable | sed 's/+cpu$$//' >> constraints.txt
+	$(UV) pip compile --quiet --all-extras --no-header --no-annotate pyproject.toml >> constraints.txt
 
 clean: ## Remove .venv, the demo's data and caches
 	rm -rf .venv .demo build .*_cache .hypothesis

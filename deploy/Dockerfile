@@ -2,7 +2,7 @@
 # from the repository's root:
 #   docker build -f deploy/Dockerfile -t cellwarden:0.1.0 .
 #   docker build -f deploy/Dockerfile --build-arg EXTRAS=train -t cellwarden-trainer:0.1.0 .
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 ARG EXTRAS=postgres
 WORKDIR /src
 COPY LICENSE README.md constraints.txt pyproject.toml ./
@@ -12,7 +12,7 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/cellwarden \
     && /opt/cellwarden/bin/pip install -c constraints.txt ".[$EXTRAS]"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 # A gateway's new volume takes its owner from this folder.
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp cellwarden \
     && install -d -o 10001 -m 700 /var/lib/cellwarden

@@ -4,8 +4,6 @@ An assay is a package of `cellwarden` with a `declaration` module that holds an 
 command loads every declaration, so a declaration must not import numpy until it is used.
 """
 
-from __future__ import annotations
-
 import importlib
 import io
 import re
@@ -15,7 +13,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -90,7 +88,7 @@ Cell = str | float | None
 
 
 @dataclass(frozen=True)
-class Analysis(Generic[ResultT]):
+class Analysis[ResultT: Result]:
     """A result, with the arrays from which its figures are drawn."""
 
     result: ResultT
@@ -159,7 +157,7 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Compared(Generic[ResultT]):
+class Compared[ResultT: Result]:
     """One of several samples that are shown together."""
 
     name: str
@@ -218,7 +216,7 @@ class Demonstration:
     """For the training, unless a model is shipped."""
 
 
-class Assay(ABC, Generic[OptionsT, ResultT]):
+class Assay[OptionsT: Strict, ResultT: Result](ABC):
     """Everything that the rest of Cellwarden knows about one assay."""
 
     name: str
@@ -249,6 +247,7 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
 
     def check(self, source: Source, options: OptionsT) -> None:
         """Read a measurement without analysing it; `InputError` if it is damaged or unfinished."""
+        return
 
     @abstractmethod
     def analyse(
@@ -291,6 +290,7 @@ class Assay(ABC, Generic[OptionsT, ResultT]):
 
     def export(self, analysis: Analysis[ResultT], folder: Path) -> None:
         """Write any further files for `--out` and for download, such as label images."""
+        return
 
     @abstractmethod
     def plots(self, analysis: Analysis[ResultT]) -> Sequence[Plot]:

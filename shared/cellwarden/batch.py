@@ -1,7 +1,6 @@
 """Runs an assay on many measurements, on every core."""
 
-from __future__ import annotations
-
+import multiprocessing
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -67,9 +66,11 @@ def run(
     )
     work = partial(_analyse, assay, analyse, keep_arrays, len(sources) <= MOST_CLICKABLE)
     # Ctrl-C is left to the parent, which cancels what has not started.
-    pool = ProcessPoolExecutor(max(jobs, 1), None, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    # A fork imports nothing again, so it starts at once and a script needs no `__main__` guard.
+    fork = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(max(jobs, 1), fork, signal.signal, (signal.SIGINT, signal.SIG_IGN))
     try:
-        outcomes = pool.map(work, sources, folders) if jobs > 1 else map(work, sources, folders)
+        outcomes = (pool.map if jobs > 1 else map)(work, sources, folders)
         yield (next(outcomes) if isinstance(item, Source) else item for item in found)
     finally:
         pool.shutdown(cancel_futures=True)

@@ -21,7 +21,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def run(function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
+def run[**P, T](function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
     """The new process imports the function's module, which is why those below lie here."""
     with _RUNNING, ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _limit) as process:
         try:

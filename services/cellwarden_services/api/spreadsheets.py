@@ -89,7 +89,7 @@ def _verdict(result: rest.Result, withdrawn: set[int]) -> Line:
     }
 
 
-def _all(fetch: Callable[[P], rest.Page[T]], paging: P) -> Iterator[T]:
+def _all[P: rest.Paging, T](fetch: Callable[[P], rest.Page[T]], paging: P) -> Iterator[T]:
     while True:
         page = fetch(paging)
         yield from page.items

@@ -32,7 +32,7 @@ Project = Annotated[
 
 
 @contextmanager
-def connect(home: Path | None, project: str | None, *, create: bool = False) -> "Iterator[Client]":
+def connect(home: Path | None, project: str | None, *, create: bool = False) -> Iterator[Client]:
     from cellwarden.platform.client import Client
     from cellwarden_services.cli.local.home import Home
 
@@ -54,7 +54,7 @@ def connect(home: Path | None, project: str | None, *, create: bool = False) -> 
 
 
 @contextmanager
-def open_records(home: Path | None) -> "Iterator[Database]":
+def open_records(home: Path | None) -> Iterator[Database]:
     """For whoever owns the home or the database, which needs no running service."""
     from cellwarden_services.api.records.database import Database
     from cellwarden_services.api.records.errors import NotFoundError

@@ -10,7 +10,7 @@ from cellwarden_services.cli.printer import Printer
 T = TypeVar("T", bound=Strict)
 
 
-def show(
+def show[T: Strict](
     title: str,
     items: Iterable[T],
     columns: Sequence[str],

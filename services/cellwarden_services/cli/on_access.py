@@ -60,7 +60,7 @@ def _list(home: HomeFolder = None, as_json: Json = False) -> None:
     with open_records(home) as database:
         names = {p.id: p.name for p in projects.of(database, projects.Caller("", owner=True))}
 
-        def cells(token: "rest.Token") -> list[object]:
+        def cells(token: rest.Token) -> list[object]:
             opens = f"{token.role} of {names[token.project_id]}" if token.project_id else "owner"
             return [token.id, token.name, opens, token.created_at, token.revoked_at]
 

@@ -46,7 +46,7 @@ def analyse(
     out: Path | None,
     as_json: bool,
     jobs: int | None,
-    model: "Model | None",
+    model: Model | None,
     allow_simulated: bool,
     sheet: Path | None = None,
 ) -> None:
@@ -103,7 +103,7 @@ def analyse(
 
 
 def _read_sheet(
-    sheet: Path, found: Sequence[Source | Refusal], model: "Model | None"
+    sheet: Path, found: Sequence[Source | Refusal], model: Model | None
 ) -> Mapping[str, Mapping[str, float]]:
     from cellwarden.learning.classes import some_of
     from cellwarden_services.cli import cytometry
@@ -122,7 +122,7 @@ def _read_sheet(
 
 
 def _compared(
-    entries: Sequence["Entry"], measured: Mapping[str, Mapping[str, float]]
+    entries: Sequence[Entry], measured: Mapping[str, Mapping[str, float]]
 ) -> list[Compared[Any]]:
     return [
         Compared(
@@ -139,8 +139,8 @@ def _compared(
 
 @contextmanager
 def _followed(
-    start: "Callable[..., AbstractContextManager[Iterator[Outcome]]]", total: int, description: str
-) -> "Iterator[Iterable[Outcome]]":
+    start: Callable[..., AbstractContextManager[Iterator[Outcome]]], total: int, description: str
+) -> Iterator[Iterable[Outcome]]:
     """A run's outcomes, with a bar of the measurements done, or of the only one's own steps."""
     if total > 1:
         with start() as outcomes:
@@ -151,14 +151,14 @@ def _followed(
         yield done
 
 
-def load_model(folder: Path, out: Path | None) -> "Model":
+def load_model(folder: Path, out: Path | None) -> Model:
     if out and out.resolve() == folder.resolve():
         raise typer.BadParameter("that is the model's own folder", param_hint="--out")
     with Printer().blaming(folder):
         return learning.Model.load(folder)
 
 
-def refuse_model(folder: Path, model: "Model") -> NoReturn:
+def refuse_model(folder: Path, model: Model) -> NoReturn:
     """Point to the command that takes this model."""
     own = assays()[model.card.assay]
     cause = f"it is a {own.name} model, which `cellwarden {own.command} --model` takes"
@@ -166,7 +166,7 @@ def refuse_model(folder: Path, model: "Model") -> NoReturn:
         raise InputError(cause)
 
 
-def _judged(done: "Done", classifier: "Classifier | None") -> "Entry | Refusal":
+def _judged(done: Done, classifier: Classifier | None) -> Entry | Refusal:
     if classifier is None:
         return done.entry
     (verdict,) = classifier.classify([done.analysis()])

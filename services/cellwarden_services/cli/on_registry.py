@@ -85,7 +85,7 @@ def _train_command(assay: Assay[Any, Any]) -> Command:
 def trainings(home: HomeFolder = None, project: Project = None, as_json: Json = False) -> None:
     """List the latest trainings, with their progress or the cause of their failure."""
 
-    def cells(training: "rest.Training") -> list[object]:
+    def cells(training: rest.Training) -> list[object]:
         news = {
             "running": f"{training.share:.0%} {training.step}",
             "done": f"model {training.model_version}",
@@ -112,7 +112,7 @@ def cancel(
 def _list(home: HomeFolder = None, project: Project = None, as_json: Json = False) -> None:
     """List the project's models, newest first."""
 
-    def cells(model: "rest.Model") -> list[object]:
+    def cells(model: rest.Model) -> list[object]:
         version = f"{model.version}{' promoted' * model.promoted}"
         card = model.card
         return [
@@ -161,7 +161,7 @@ def download(
         client.download_model(version, out)
 
 
-def follow(client: "Client", training: "rest.Training") -> "rest.Model":
+def follow(client: Client, training: rest.Training) -> rest.Model:
     with progress_by_share() as tell:
         for latest in client.watch(training):
             tell(latest.share, latest.step or "Waiting for a trainer")
@@ -170,7 +170,7 @@ def follow(client: "Client", training: "rest.Training") -> "rest.Model":
     return client.model(latest.model_version)
 
 
-def show_model(model: "rest.Model", *, as_json: bool) -> None:
+def show_model(model: rest.Model, *, as_json: bool) -> None:
     if as_json:
         print(model.model_dump_json())
     else:
@@ -179,5 +179,5 @@ def show_model(model: "rest.Model", *, as_json: bool) -> None:
         Printer().summary(title, summary, model.card.warnings)
 
 
-def serving(model: "rest.Model") -> str:
+def serving(model: rest.Model) -> str:
     return f"Model {model.version} now serves new samples of {model.card.protocol}."

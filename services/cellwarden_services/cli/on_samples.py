@@ -44,7 +44,7 @@ class Fields(Strict):
     )
     instrument: str | None = Field(default=None, description="What measured them.")
 
-    def changes(self) -> "rest.Changes":
+    def changes(self) -> rest.Changes:
         from cellwarden.platform import rest
 
         try:
@@ -63,7 +63,7 @@ class Conditions(Strict):
         default=None, description="Only samples in this state."
     )
 
-    def filter(self) -> "rest.Filter":
+    def filter(self) -> rest.Filter:
         from cellwarden.platform import rest
 
         return rest.Filter(**self.model_dump())
@@ -146,7 +146,7 @@ def _list(
     """List samples with their results, newest first."""
     from cellwarden_services.cli.submit import answer_of
 
-    def cells(row: "rest.Row") -> list[object]:
+    def cells(row: rest.Row) -> list[object]:
         done = row.result if row.state == "done" else None
         answer = answer_of(row.assay, done) if done else row.state
         outcome = f"failed: {row.failure.cause}" if row.failure else answer

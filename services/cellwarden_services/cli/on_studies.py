@@ -59,7 +59,7 @@ def _study_command(assay: Assay[Any, Any]) -> Command:
 
 
 @contextmanager
-def _progress() -> "Iterator[Progress]":
+def _progress() -> Iterator[Progress]:
     """A bar on a terminal. A log gets lines, ever more rarely."""
     if sys.stderr.isatty():
         with progress_by_share() as tell:

@@ -67,7 +67,7 @@ class Printer:
         console.print()
 
 
-def progress(items: Iterable[T], total: int, description: str) -> Iterator[T]:
+def progress[T](items: Iterable[T], total: int, description: str) -> Iterator[T]:
     """Pass the items through, with a bar on standard error if that is a terminal."""
     if not total or not sys.stderr.isatty():
         yield from items

@@ -40,7 +40,7 @@ def of_remote(url: str) -> list[Line]:
         with http_client(url, timeout_s=10) as http:
             health = rest.Health.model_validate_json(http.get(f"{rest.PREFIX}/health").content)
         ready = set(health.checks.values()) == {"ok"}
-    except (httpx.TransportError, ValueError):
+    except httpx.TransportError, ValueError:
         ready = False
     return [Line(service="api", name="api", pid=None, ready=ready, url=url, metrics_url=None)]
 

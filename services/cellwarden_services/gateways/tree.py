@@ -108,7 +108,7 @@ class Tree:
             elif not stat.S_ISREG(status.st_mode):
                 # Whoever can write to the share could point a link at this machine's secrets.
                 stamp = Stamp(problem="it is a link or a device, which the gateway does not follow")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             stamp = None
         except OSError as error:
             stamp = Stamp(problem=unreadable(error))

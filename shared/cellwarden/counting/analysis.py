@@ -1,7 +1,5 @@
 """From a file or a folder to its count."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache

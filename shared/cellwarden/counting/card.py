@@ -1,7 +1,5 @@
 """The card of a counting model, which is the shipped one fine-tuned on a lab's own cells."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from pydantic import Field

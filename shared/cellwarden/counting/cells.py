@@ -1,7 +1,5 @@
 """Cells as polygons, which unlike the regions of a label image may overlap."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -62,7 +60,7 @@ class Cells:
         compact = np.zeros(labels.shape, np.int32)
         compact[rows, columns] = owners + 1
         radii = np.empty((len(areas), CORNERS))
-        for index, (down, across) in enumerate(ndimage.find_objects(compact)):
+        for index, (down, across) in enumerate(filter(None, ndimage.find_objects(compact))):
             longest = np.hypot(down.stop - down.start, across.stop - across.start)
             steps = np.arange(0.25, longest, 0.5)
             x, y = np.moveaxis(centres[index] + steps[:, None, None] * DIRECTIONS, -1, 0)

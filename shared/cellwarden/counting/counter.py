@@ -1,7 +1,5 @@
 """From pixels to cells: measure their size, bring them to the working scale, and find each."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +20,7 @@ from cellwarden.threads import cores
 
 SHIPPED = Path(__file__).parent / "shipped" / "model.onnx"
 THRESHOLD = 0.45
-"""The least score of a cell, unless the model's metadata give a `threshold` of its own."""
+"""The least score of a cell."""
 SMALLEST_PX = 3.5
 
 _MARGIN_PX = 64
@@ -51,7 +49,6 @@ class Counter:
         self._tile_px = max(tile_px // maps.STEP, 1) * maps.STEP
         self._session = Session(self._onnx, threads=cores())
         notes = self._session.notes
-        self._threshold = float(notes.get("threshold", THRESHOLD))
         known = [scale_for(float(notes["diameter_px"]))] if "diameter_px" in notes else []
         self._first_scales = (*known, *_FIRST_SCALES)
 
@@ -62,7 +59,7 @@ class Counter:
         pixels, back = preparation.in_standard_pose(_checked(pixels))
         size_px = diameter_px or self.measure([pixels])
         found = self.candidates(pixels, size_px)
-        if size_px and not diameter_px and len(sure := found[found.scores > self._threshold]):
+        if size_px and not diameter_px and len(sure := found[found.scores > THRESHOLD]):
             measured_px = max(float(np.median(sure.diameters_px)), SMALLEST_PX)
             if not _COUNTED_WELL_PX[0] <= measured_px * scale_for(size_px) <= _COUNTED_WELL_PX[1]:
                 found = self.candidates(pixels, measured_px)
@@ -174,7 +171,7 @@ class Counter:
     def _counted(
         self, pixels: Numbers, found: Cells, ceiling: float | None, back: Numbers
     ) -> Counted:
-        cells = found[found.scores > self._threshold]
+        cells = found[found.scores > THRESHOLD]
         variance = float(np.sum(found.scores * (1 - found.scores)))
         reach = round(1.96 * math.sqrt(variance + (_SHARED_ERROR * len(cells)) ** 2))
         upright = cells.mapped(back)

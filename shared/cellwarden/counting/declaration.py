@@ -1,7 +1,5 @@
 """The counting assay, as the command line and the services see it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Label images and the table of cells."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path

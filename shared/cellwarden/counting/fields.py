@@ -4,8 +4,6 @@ A field is a chip's spot, a whole small image, or a part of a large one. The spo
 laid side by side, so that every measurement is one plane with boxes on it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -130,7 +128,7 @@ def _contrast(
 ) -> Callable[[Numbers], Numbers]:
     """One stretch for all fields, with white set by the cells, so that an empty one looks empty."""
     grounds, middles = [], []
-    for index in np.argsort([len(cells) for cells in found])[:: -(len(found) // 16 + 1)]:
+    for index in np.argsort([len(cells) for cells in found])[:: -(len(found) // 16 + 1)].tolist():
         raw = pixels[index]
         x, y = np.rint(found[index].centres - boxes[index, :2]).astype(int).T
         grounds.append(raw[::7, ::7].ravel())

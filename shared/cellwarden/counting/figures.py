@@ -1,7 +1,5 @@
 """The report's figures: of an image, its outlines and sizes; of a chip, its map and odd spots."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -130,9 +128,11 @@ def _chip_overlay(analysis: Analysis[Count], chip: Chip) -> Figure:
     spots = [spot for spot in analysis.result.spots if spot.count is not None]
     boxes, is_odd = analysis.arrays["boxes"], np.array([bool(spot.remarks) for spot in spots])
     corners = boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-    axes.add_collection(PolyCollection(corners[~is_odd], fc="none", ec="#56B4E9", lw=0.3))
+    axes.add_collection(PolyCollection(list(corners[~is_odd]), fc="none", ec="#56B4E9", lw=0.3))
     if is_odd.any():
-        odd = PolyCollection(corners[is_odd], fc="none", ec=_PINK, lw=1.3, label="spot to look at")
+        odd = PolyCollection(
+            list(corners[is_odd]), fc="none", ec=_PINK, lw=1.3, label="spot to look at"
+        )
         axes.add_collection(odd)
     if gaps := [(s.column - 0.5, s.row - 0.5) for s in analysis.result.spots if s.count is None]:
         x, y = np.multiply(gaps, (width / chip.columns, height / chip.rows)).T

@@ -1,7 +1,5 @@
 """Counting's side of training: from masks or dots to a fine-tuned model."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

@@ -22,7 +22,7 @@ class Matches:
     found: int = 0
     true: int = 0
 
-    def __add__(self, other: "Matches") -> "Matches":
+    def __add__(self, other: Matches) -> Matches:
         return Matches(
             self.matched + other.matched, self.found + other.found, self.true + other.true
         )

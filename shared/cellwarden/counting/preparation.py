@@ -1,7 +1,5 @@
 """Brings any image to the scale, the brightness and the orientation that the network is given."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

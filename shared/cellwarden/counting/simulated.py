@@ -1,7 +1,5 @@
 """Simulated spots and chips as the scanner's files, with their ground truth beside them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path

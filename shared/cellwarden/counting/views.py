@@ -1,7 +1,5 @@
 """Pictures of a count, which the report and the dashboard both show."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 
@@ -92,8 +90,8 @@ def line_errors(result: Count, chip: Chip) -> dict[str, Floats]:
     seeded = np.array([spot.status not in ("empty", "not counted") for spot in result.spots])
     seeded = seeded.reshape(values.shape)
     spread = (chip.ordinary_cv or 0) * (values[seeded].mean() if seeded.any() else 0)
-    lines = {"row": seeded.sum(axis=1), "column": seeded.sum(axis=0)}
-    return {line: 1.96 * spread / np.sqrt(np.maximum(spots, 1)) for line, spots in lines.items()}
+    lines: dict[str, Floats] = {"row": seeded.sum(axis=1), "column": seeded.sum(axis=0)}
+    return {line: 1.96 * spread / np.sqrt(spots.clip(1)) for line, spots in lines.items()}
 
 
 def trend_line(trend: Trend) -> tuple[float, float] | None:

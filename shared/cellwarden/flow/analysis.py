@@ -1,7 +1,5 @@
 """From a run to its counts, its shares and the monitor's verdict."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The card of a flow model, which holds fingerprints, a monitor, or both."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 

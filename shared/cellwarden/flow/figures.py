@@ -1,7 +1,5 @@
 """A run's figures and the galleries behind them, for the report and the dashboard."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """How a model brings particles to tiles. `tiles` does the work."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from cellwarden.assay import Strict

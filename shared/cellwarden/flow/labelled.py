@@ -1,7 +1,5 @@
 """Reads what `cellwarden train flow` is given: control runs, labelled crops and references."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Flow imaging's side of training: from controls and references to one model."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path

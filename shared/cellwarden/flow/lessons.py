@@ -1,7 +1,5 @@
 """Sorts runs and crops into what the fingerprints learn from, and what the monitor does."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

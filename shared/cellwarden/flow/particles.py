@@ -1,7 +1,5 @@
 """Images of single particles, as every reader gives them and every model takes them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

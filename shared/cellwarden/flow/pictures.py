@@ -60,14 +60,14 @@ def nearest(points: Numbers, point: Numbers) -> Numbers:
     return np.argsort(np.linalg.norm(points - point, axis=1), kind="stable")[:NEAREST]
 
 
-def show(axes: "Axes", pictures: Numbers, title: str, columns: int) -> None:
+def show(axes: Axes, pictures: Numbers, title: str, columns: int) -> None:
     framed = np.pad(pictures, ((0, 0), (0, 1), (0, 1), (0, 0)), constant_values=255)
     axes.imshow(montage(framed, columns))
     axes.set_title(title, fontsize=10, loc="left", parse_math=False)
     axes.set_axis_off()
 
 
-def draw(groups: Mapping[str, Particles]) -> "Figure":
+def draw(groups: Mapping[str, Particles]) -> Figure:
     """Each group under its title; none is empty."""
     from matplotlib.figure import Figure
 

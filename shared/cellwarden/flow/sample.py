@@ -1,7 +1,5 @@
 """The random sample of a run's images that its analysis keeps."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -65,7 +63,9 @@ class Sampler:
         """In random order."""
         kept = self._of_all.kept | self._of_cells.kept
         rows = np.array(sorted(kept, key=lambda row: kept[row][0]), np.int64)
-        particles = Particles([kept[row][1] for row in rows], diameters_um[rows], um_per_px)
+        particles = Particles(
+            [kept[row][1] for row in rows.tolist()], diameters_um[rows], um_per_px
+        )
         return Sample(particles, rows, np.isin(rows, list(self._of_all.kept)))
 
 

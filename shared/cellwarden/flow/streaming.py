@@ -1,7 +1,5 @@
 """Takes a run through the size filter and the network, while its next particles are being read."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor

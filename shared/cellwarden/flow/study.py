@@ -1,7 +1,5 @@
 """The paper's figures 1 to 3 and its regression, on particles that the networks did not see."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A row for every particle of a run: as it is gathered, kept and exported."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict

@@ -30,7 +30,7 @@ def plain_pixels(content: bytes) -> Numbers | None:
             return _jpeg(content)
         if content.startswith((b"II*\0", b"MM\0*")):
             return _tiff(content)
-    except (RuntimeError, ValueError, LookupError, struct.error):
+    except RuntimeError, ValueError, LookupError, struct.error:
         pass
     return None
 

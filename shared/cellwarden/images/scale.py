@@ -15,7 +15,7 @@ def from_lengths(width: Any, height: Any, unit: str) -> tuple[float, float] | No
     """From a calibration that a microscope's software wrote, if it makes sense."""
     try:
         x, y = (float(side) * _UM_PER_UNIT[unit.lower()] for side in (width, height))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
     return (x, y) if all(0 < side < math.inf for side in (x, y)) else None
 
@@ -24,6 +24,6 @@ def from_resolution(across: Any, down: Any, tiff_unit: Any) -> tuple[float, floa
     """From pixels per unit. Most programs put a screen's or a printer's there, which is no size."""
     try:
         x, y = (_UM_PER_TIFF_UNIT[tiff_unit] / float(density) for density in (across, down))
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, ZeroDivisionError:
         return None
     return from_lengths(x, y, "µm") if x < UM_PER_INCH / _FINEST_PRINT_DPI else None

@@ -1,7 +1,5 @@
 """Analyses a measurement with a model that works inside the analysis."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The model card: everything about a model but its weights. Each kind of model adds to it."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple

@@ -59,7 +59,7 @@ def check_labels(labels: Sequence[str]) -> None:
         )
 
 
-def without_copies(samples: Sequence[S], contents: Iterable[Hashable]) -> list[S]:
+def without_copies[S: _Sample](samples: Sequence[S], contents: Iterable[Hashable]) -> list[S]:
     """A measurement that is there twice would be tested on itself, so only the first counts."""
     firsts: dict[Hashable, S] = {}
     for sample, content in zip(samples, contents, strict=True):

@@ -1,7 +1,5 @@
 """Gives verdicts with a trained model. It needs onnxruntime, and nothing that trains."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

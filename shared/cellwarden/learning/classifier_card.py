@@ -1,7 +1,5 @@
 """The card of a model that classifies finished analyses."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Finds the kinds of sample that one label joins."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

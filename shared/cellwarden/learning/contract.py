@@ -1,7 +1,5 @@
 """Labelled samples, and the candidates that learn from them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -6,8 +6,6 @@ is less certain than is usual widens every cloud by its excess variance, so its 
 flatter. Training and inference run the same ONNX graph.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 
@@ -190,7 +188,7 @@ def _scales(distances: Floats, member: Ints) -> Floats:
     freedom = np.bincount(member) - 1
     rest = np.maximum(freedom.sum() - freedom, 1)
     ratios = sums / np.maximum(freedom, 1) / np.maximum((sums.sum() - sums) / rest, 0.1)
-    live = max(sums.sum() / max(freedom.sum(), 1), 1)
+    live = max(float(sums.sum() / freedom.sum().clip(1)), 1)
     wider = ratios > fdtri(live * freedom, live * rest, 1 - _WIDER_CHANCE)
     return np.where(wider & (np.minimum(freedom, rest) + 1 >= _LEAST_TO_BE_WIDER), ratios, 1)
 

@@ -1,7 +1,5 @@
 """Scores and calibration, from predictions for held-out samples."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints, Numbers

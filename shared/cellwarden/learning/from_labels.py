@@ -1,7 +1,5 @@
 """Models that classify finished analyses, and learn from labelled ones."""
 
-from __future__ import annotations
-
 import importlib
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence

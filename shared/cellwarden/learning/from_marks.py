@@ -1,7 +1,5 @@
 """Models that work on raw pixels, and learn from the dots that people put on them."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol

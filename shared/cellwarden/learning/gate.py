@@ -1,7 +1,5 @@
 """How far from every class a sample must lie to be called unknown."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

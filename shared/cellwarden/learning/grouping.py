@@ -1,7 +1,5 @@
 """Which samples must be held out together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Finds labelled measurements on disk: a subfolder for each class, or a sheet of labels."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """A trained model, in memory and as a folder of ONNX and JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256

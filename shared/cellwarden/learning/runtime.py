@@ -1,7 +1,5 @@
 """Runs ONNX files."""
 
-from __future__ import annotations
-
 import numpy as np
 import onnxruntime
 from numpy.typing import DTypeLike

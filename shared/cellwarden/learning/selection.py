@@ -1,7 +1,5 @@
 """Compares candidates by cross-validation, and fits the best."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,11 +1,9 @@
 """An assay's side of training, whatever kind its models are."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cellwarden.assay import Analysis, Refusal, Source, Summary
 from cellwarden.learning import classes
@@ -20,7 +18,7 @@ Analyse = Callable[[Sequence[Source]], Iterable[Analysis[Any] | Refusal]]
 """Runs the assay on many measurements, and gives their outcomes in order."""
 
 
-class Learning(ABC, Generic[ExampleT]):
+class Learning[ExampleT](ABC):
     """`options`, `settings` and `card` are of the types that the assay declares."""
 
     cohorts: Sequence[str]

@@ -1,7 +1,5 @@
 """Splits that keep each biological group on one side, and every class on both where they can."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Ints

@@ -1,7 +1,5 @@
 """From labelled analyses to a model, with a score that the choice of method has not flattered."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

@@ -85,5 +85,5 @@ def _detail(response: httpx.Response) -> str:
     response.read()
     try:
         return str(response.json()["detail"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return f"{response.status_code} {response.reason_phrase}"

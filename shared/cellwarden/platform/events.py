@@ -1,7 +1,5 @@
 """The messages that services exchange. They are small, and point at blobs."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field, JsonValue, TypeAdapter

@@ -1,7 +1,5 @@
 """Undoes what a scanner or its software adds to the echo trains, where it is plainly there."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

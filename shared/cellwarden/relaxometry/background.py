@@ -3,8 +3,6 @@
 Either has one parameter, its level, which is fitted together with the components.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

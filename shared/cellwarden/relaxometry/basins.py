@@ -1,7 +1,5 @@
 """Splits a map into its hills, and measures each."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

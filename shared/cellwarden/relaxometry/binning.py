@@ -1,7 +1,5 @@
 """Logarithmic binning of echoes, and the exponential kernel averaged over the same bins."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

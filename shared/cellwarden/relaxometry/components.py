@@ -9,8 +9,6 @@ correlation ρ. Mehler's formula, E[f(z₁)h(z₂)] = Σ ρⁿ fₙ hₙ over He
 double integral into a short sum of products of single ones.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

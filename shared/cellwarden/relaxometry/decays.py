@@ -1,7 +1,5 @@
 """Turns a measurement into real, binned decays, and estimates their noise."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

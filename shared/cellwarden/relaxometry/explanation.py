@@ -1,7 +1,5 @@
 """Finds everything that a user would otherwise have to set: b, the signs, the noise and α."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The figures of one fit: the map with its projections, and the data with their residuals."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

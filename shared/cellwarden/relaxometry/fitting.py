@@ -1,7 +1,5 @@
 """The whole automatic fit of one measurement."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Floats

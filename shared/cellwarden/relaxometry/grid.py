@@ -1,7 +1,5 @@
 """The relaxation times of a map, and the kernels that take it to the time domain."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,7 +1,5 @@
 """The inverse Laplace transform: from decays to a map of amplitude over T1 and T2."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

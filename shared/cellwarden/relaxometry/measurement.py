@@ -1,7 +1,5 @@
 """One relaxometry measurement, checked and in a standard shape."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import permutations
 

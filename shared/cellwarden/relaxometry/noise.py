@@ -1,7 +1,5 @@
 """How noisy a measurement is, drift and artefacts included."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

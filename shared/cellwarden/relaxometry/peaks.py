@@ -1,7 +1,5 @@
 """From fitted components to peaks with intervals."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Floats, Ints

@@ -5,8 +5,6 @@ leaving them free would make it noisy, so they get broad priors. What remains un
 then widens the position's interval. Amplitude and position have no prior.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Floats

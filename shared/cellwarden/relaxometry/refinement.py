@@ -1,7 +1,5 @@
 """Fits a given number of components to the decays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

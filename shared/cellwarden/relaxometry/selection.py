@@ -1,7 +1,5 @@
 """Decides how many components the data support."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -5,8 +5,6 @@ describes a peak in another way and shares no code with this module, so it gains
 knowing how the data were made.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace

@@ -10,8 +10,6 @@ exact optimum. At the optimum αc is the residual, which does not depend on how 
 a coarse grid can therefore do most of the work for a fine one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache

@@ -1,7 +1,5 @@
 """A look at the map on a coarse grid, which gives the noise, α and where the peaks may be."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

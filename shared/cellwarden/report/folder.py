@@ -1,7 +1,5 @@
 """Writes results, arrays and figures under one folder."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping, Sequence

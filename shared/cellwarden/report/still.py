@@ -3,8 +3,6 @@
 It knows bars, markers, lines and error bars on linear axes.
 """
 
-from __future__ import annotations
-
 import html
 import textwrap
 from collections.abc import Mapping

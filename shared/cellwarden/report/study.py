@@ -1,7 +1,5 @@
 """A study's folder: tables, figures, and one page that holds them all."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -104,7 +104,7 @@ def _block_of_numbers(
     require_few_cells(len(block), len(block[0].split(delimiter)))
     try:
         values = np.loadtxt(block, delimiter=delimiter, comments=None, ndmin=2)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return nothing
     # numpy passes over lines that it finds blank, which would put the line numbers out of step.
     return (start, values) if len(values) == len(block) else nothing

@@ -1,7 +1,5 @@
 """A table's cells, as numbers and words."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest

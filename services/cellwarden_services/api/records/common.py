@@ -20,11 +20,11 @@ R = TypeVar("R", bound=Record)
 K = TypeVar("K", Measurement, Training)
 
 
-def view(kind: type[V], record: object) -> V:
+def view[V: BaseModel](kind: type[V], record: object) -> V:
     return kind.model_validate(record, from_attributes=True)
 
 
-def page_of(items: Sequence[S], paging: rest.Paging) -> rest.Page[S]:
+def page_of[S: rest.Stored](items: Sequence[S], paging: rest.Paging) -> rest.Page[S]:
     """`items` holds one more than the limit if there is another page."""
     shown = tuple(items[: paging.limit])
     following = shown[-1].id if len(items) > len(shown) else None
@@ -38,7 +38,7 @@ def newest(query: Select[Any], id_column: Any, paging: rest.Paging) -> Select[An
     return query.order_by(id_column.desc()).limit(paging.limit + 1)
 
 
-def page(
+def page[R: Record, S: rest.Stored](
     session: Session, table: type[R], where: Any, paging: rest.Paging, show: Callable[[R], S]
 ) -> rest.Page[S]:
     found = session.scalars(newest(select(table).where(where), table.id, paging))
@@ -67,7 +67,7 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def repeated(
+def repeated[K: (Measurement, Training)](
     session: Session, table: type[K], project_id: str, retry_key: str, request: BaseModel
 ) -> K | None:
     """What an earlier request with this retry key made."""

@@ -17,7 +17,7 @@ from cellwarden_services.api.records.tables import Correction, Measurement, Resu
 Q = TypeVar("Q", bound=Select[*tuple[Any, ...]])
 
 
-def standing(query: Q, project_id: str) -> Q:
+def standing[Q: Select[*tuple[Any, ...]]](query: Q, project_id: str) -> Q:
     """Narrows a query to the corrections that count, with their measurements and results."""
     other = aliased(Correction)
     last = select(func.max(other.revision)).where(

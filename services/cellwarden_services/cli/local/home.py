@@ -77,7 +77,7 @@ class Home:
     def config(self) -> Config:
         try:
             return Config.model_validate_json(self._config_file.read_bytes())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             raise SetupError(f"No facility lives in {self.path}; run `cellwarden up`.") from None
         except ValidationError:
             raise SetupError(f"{self._config_file} is damaged, or of a newer format.") from None

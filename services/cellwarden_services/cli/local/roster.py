@@ -56,7 +56,7 @@ class Role(Strict):
                 return True
             with http_client(self.probe, timeout_s=5) as http:
                 return http.get(self.probe).is_success
-        except (OSError, httpx.TransportError):
+        except OSError, httpx.TransportError:
             return False
 
 

@@ -1,7 +1,5 @@
 """Fits the rows of a chip, or its columns, to where the cells are."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -128,7 +126,7 @@ class Axis:
         return float(self.weights @ on_cuts / (_LANE * max(cuts.count - 1, 1) / cuts.count))
 
     def is_clean(self, cuts: Cuts) -> bool:
-        return self.crossing(cuts) < _CLEAN and self.shares(cuts).sum() > 0.8
+        return self.crossing(cuts) < _CLEAN and bool(self.shares(cuts).sum() > 0.8)
 
     def shares(self, cuts: Cuts) -> Floats:
         """The weight in each line."""

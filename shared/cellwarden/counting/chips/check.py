@@ -1,7 +1,5 @@
 """Pass or fail against the lab's target."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Literal

@@ -1,7 +1,5 @@
 """Finds a chip's grid in its stitched image, from the lanes without cells between the spots."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Fits a grid of a given layout to the cells of an image."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import product
 
@@ -81,7 +79,7 @@ def _widened(axis: Axis, cuts: Cuts, count: int, glow: Numbers, name: str) -> _N
     # A few cells, a rim or the gel's glow tell a line of spots from the margin.
     wide = replace(cuts, count=count + spare, start=cuts.start - spare * cuts.pitch)
     faint = np.minimum(glow[:, ::2], np.quantile(glow[::3, ::3], 0.9))
-    along, across = np.indices(faint.shape) + 0.5
+    along, across = (index + 0.5 for index in np.mgrid[: len(faint), : faint.shape[1]])
     places, bins = wide.place(along, 2 * across), (wide.count, (0, wide.count))
     signs = np.histogram(places, *bins, weights=faint)[0] / np.histogram(places, *bins)[0].clip(1)
     signs = signs / max(np.median(signs[spare:count]), 1e-9) + 3 * cuts.count * axis.shares(wide)

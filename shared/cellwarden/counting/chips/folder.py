@@ -1,7 +1,5 @@
 """A chip that was saved as a folder with one image a spot."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -3,8 +3,6 @@
 Coordinates here run from 0 at the image's top or left edge, so a pixel's middle is at i + ½.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

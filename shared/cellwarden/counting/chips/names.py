@@ -1,7 +1,5 @@
 """Tells from its name which spot each image of a folder shows."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """A chip's spots, whether they were cut from a stitched image or read from a folder."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """A whole chip, seeded as a dispenser would and stitched as a scanner would."""
 
-from __future__ import annotations
-
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A small copy of a stitched image, reduced to what stands out in it."""
 
-from __future__ import annotations
-
 from functools import cached_property, reduce
 
 import cv2

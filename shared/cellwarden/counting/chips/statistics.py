@@ -5,8 +5,6 @@ any mean. Outliers are judged against a plane through the chip, so that a trend 
 ends outliers, and the plane is fitted without them, so that they do not make a trend.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
@@ -82,7 +80,7 @@ def _outliers(counts: Floats, seeded: Numbers) -> tuple[Floats, Numbers, list[Nu
         expected = np.sqrt(np.maximum(terms @ weights, 0) + 1 / 8)
         deviation = roots - expected
         freedom = max(int(fitted.sum()) - len(weights), 1)
-        spread = max(np.sqrt((deviation[fitted] ** 2).sum() / freedom), least_sd)
+        spread = np.maximum(np.sqrt((deviation[fitted] ** 2).sum() / freedom), least_sd)
         ordinary = seeded & (np.abs(deviation) <= rarest(number) * spread)
         # Clipped, so that one wild spot cannot make its whole row odd.
         clipped = np.where(seeded, np.clip(deviation / spread, -2.5, 2.5), 0)

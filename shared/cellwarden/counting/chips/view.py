@@ -1,7 +1,5 @@
 """Judges how well a grid suits the cells of an image."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The tiles that the paper's U-Net learns from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Trains the paper's U-Net, and counts the regions that it predicts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Several counts together, coloured by their labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import cycle
 

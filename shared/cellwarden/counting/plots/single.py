@@ -1,7 +1,5 @@
 """One image with its cells, or one chip's map, trends and odd spots."""
 
-from __future__ import annotations
-
 import base64
 
 import numpy as np

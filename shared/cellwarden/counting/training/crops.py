@@ -1,7 +1,5 @@
 """Random crops of marked images, at many scales and as many cameras would show them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -87,7 +85,7 @@ def _cut(
     if upright := rng.random() < 0.5:
         angle = rng.integers(4) * np.pi / 2
     cos, sin = math.cos(angle), math.sin(angle)
-    linear = np.array([[cos, -sin], [sin, cos]]) * (1, rng.choice([-1, 1]))
+    linear = np.array([[cos, -sin], [sin, cos]]) * np.array([1, rng.choice([-1, 1])])
     if not upright:
         linear *= np.exp(rng.normal(0, 0.12 * original.distortion) * np.array([[1], [-1]]))
 

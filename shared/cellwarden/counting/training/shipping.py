@@ -35,7 +35,7 @@ _CREDIT = (
     "2018 Data Science Bowl (BBBC038), CC0: collected and hand-labelled by the Carpenter lab, "
     "Broad Institute (Caicedo et al. 2019), with masks corrected by Konstantin Lopuhin and others."
 )
-_EPOCHS = 10
+_EPOCHS = 20
 _REAL_SHARE = 0.37
 _MADE_UP = {
     "aggregates": (0.48, 0.31),
@@ -71,19 +71,20 @@ class Effort:
     limit_s: float = math.inf
 
 
-def train(real: Sequence[Original], effort: Effort, progress: Progress) -> Network:
+def train(
+    real: Sequence[Original], effort: Effort, progress: Progress, checkpoint: Path | None = None
+) -> Network:
     # Image size tells the experiments apart, and two of them would drown the rest.
     families = Counter(image.pixels.shape for image in real)
     weights = np.sqrt([len(image.cells) / families[image.pixels.shape] for image in real])
     weights /= weights.sum()
-    originals, shares = list(real), list(_REAL_SHARE * weights)
-    cv2.setNumThreads(0)
-    with ProcessPoolExecutor(cores()) as pool:
+    originals, shares = list(real), (_REAL_SHARE * weights).tolist()
+    with ProcessPoolExecutor(cores(), initializer=cv2.setNumThreads, initargs=(0,)) as pool:
         for number, (kind, (of_scenes, of_crops)) in enumerate(_MADE_UP.items()):
             progress(0, f"Simulating: {kind}")
             count = max(int(of_scenes * effort.scenes), 1)
             seeds = np.random.default_rng(number).spawn(count)
-            models = [real[i] for i in seeds[0].choice(len(real), count, p=weights)]
+            models = [real[i] for i in seeds[0].choice(len(real), count, p=weights).tolist()]
             before = [models] if kind == "crowd" else []
             originals += pool.map(getattr(synthesis, kind), *before, seeds, chunksize=16)
             shares += [of_crops / count] * count
@@ -104,6 +105,7 @@ def train(real: Sequence[Original], effort: Effort, progress: Progress) -> Netwo
         crops(0),
         seed=0,
         progress=progress,
+        checkpoint=checkpoint,
     )
 
 
@@ -116,17 +118,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
         parser.add_argument(f"--{name.replace('_', '-')}", type=type(value), default=value)
     wanted = parser.parse_args(arguments)
     effort = Effort(**{name: getattr(wanted, name) for name in usual})
-    start, shown, steps = time.monotonic(), set(), 0
+    start, shown = time.monotonic(), set()
 
     def progress(share: float, step: str) -> None:
-        nonlocal steps
-        steps += share > 0
         if step not in shown:
             shown.add(step)
             print(f"{time.monotonic() - start:5.0f} s  {share:4.0%}  {step}", flush=True)
 
     real = real_images(wanted.archive)
-    network = train(real, effort, progress)
+    wanted.out.mkdir(parents=True, exist_ok=True)
+    network = train(real, effort, progress, checkpoint := wanted.out / "checkpoint.pt")
     assert isinstance(network.module, UNet)
     onnx = network.module.onnx()
     card = {
@@ -138,15 +139,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "real_images": len(real),
         "credit": _CREDIT,
         "made_up_images": effort.scenes,
-        "steps": steps,
+        "steps": network.steps,
         "crops_in_a_step": effort.batch,
         "trained_on": torch.cuda.get_device_name() if torch.cuda.is_available() else "a CPU",
-        "seconds": round(time.monotonic() - start),
+        "seconds": round(network.seconds),
         "loss_by_epoch": [round(epoch.training["loss"], 4) for epoch in network.curve],
     }
-    wanted.out.mkdir(parents=True, exist_ok=True)
     (wanted.out / SHIPPED.name).write_bytes(onnx)
     (wanted.out / "card.json").write_text(json.dumps(card, indent=1) + "\n")
+    checkpoint.unlink()
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """Fine-tunes the shipped model on a few images of a lab's own cells."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The counter's network, and its ONNX file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import pairwise
 

@@ -6,7 +6,7 @@ from cellwarden.arrays import Floats, Ints, Numbers
 from cellwarden.flow.fingerprint.card import Calibration, Pool
 from cellwarden.flow.fingerprint.controls import Material, evenly
 from cellwarden.flow.fingerprint.placing import BINS_IN_A_CLASS
-from cellwarden.flow.fingerprint.shares import Mixture
+from cellwarden.flow.fingerprint.shares import Mixture, histogram
 from cellwarden.learning import evaluation
 from cellwarden.learning.classifier_card import Accuracy
 from cellwarden.learning.runtime import log_softmax
@@ -43,28 +43,39 @@ def temperature(logits: Numbers, mixes: Floats) -> float:
     return float(min(_TEMPERATURES, key=loss))
 
 
-def calibration(bins: Ints, mixes: Floats, groups: Ints) -> Calibration:
-    bins, mixes, groups = (array[bins >= 0] for array in (bins, mixes, groups))
-    count = mixes.shape[1]
+def calibration(readings: Ints, mixes: Floats, groups: Ints) -> Calibration:
+    """`readings` are the particles' bins, and then their bins under each drift."""
+    known = readings[0] >= 0
+    readings, mixes, groups = readings[:, known], mixes[known], groups[known]
+    bins, count = readings[0], mixes.shape[1]
     rows, pool = np.unique(mixes.round(6), axis=0, return_inverse=True)
-    pools = []
-    for index, row in enumerate(rows):
-        own = pool == index
-        counts = np.bincount(bins[own], minlength=count * BINS_IN_A_CLASS)
-        is_main = bins[own] // BINS_IN_A_CLASS == row.argmax()
-        effective = evaluation.effective_count(is_main, groups[own])
-        pools.append(Pool(composition=row.tolist(), counts=counts.tolist(), effective=effective))
+    pools = [_pool(row, readings[:, pool == n], groups[pool == n]) for n, row in enumerate(rows)]
     plain = Calibration(pools=tuple(pools), run_variance=(0.0,) * count, runs=0)
     mixture, excess = Mixture(plain), []
     for run in np.flatnonzero(np.bincount(groups) >= _RUN):
         own = groups == run
-        _, linear, _ = mixture.fit(np.bincount(bins[own], minlength=count * BINS_IN_A_CLASS))
+        _, linear, _ = mixture.fit(histogram(bins[own], count))
         misses = linear.T[bins[own]] - mixes[own]
         excess.append(misses.mean(axis=0) ** 2 - misses.var(axis=0) / own.sum())
     if not excess:
         return plain
     variances = np.maximum(np.mean(excess, axis=0), 0).tolist()
     return Calibration(pools=plain.pools, run_variance=variances, runs=len(excess))
+
+
+def _pool(composition: Floats, readings: Ints, groups: Ints) -> Pool:
+    counts = np.array([histogram(bins, len(composition)) for bins in readings])
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    is_main = readings[0] // BINS_IN_A_CLASS == composition.argmax()
+    sizes = np.unique(groups, return_counts=True)[1]
+    return Pool(
+        composition=composition.tolist(),
+        counts=counts[0].tolist(),
+        effective=evaluation.effective_count(is_main, groups),
+        # Particles that stand alone are all of one run, for all that is known.
+        groups=max(np.count_nonzero(sizes > 1), 1),
+        drifts=(shares[1:] - shares[0]).round(5).tolist(),
+    )
 
 
 def score(material: Material, logits: Numbers, bins: Ints, mixes: Floats, folds: int) -> Accuracy:

@@ -18,6 +18,10 @@ class Pool(Strict):
     """The recognised particles in each bin: a class, and how sure the network was of it."""
     effective: float = Field(gt=0)
     """How many independent particles they are worth, since those of one group err together."""
+    groups: int = Field(ge=1)
+    """How many runs or groups they came from."""
+    drifts: tuple[tuple[float, ...], ...]
+    """How the bins' shares move when focus, contrast or size differs as it does between runs."""
 
 
 class Calibration(Strict):

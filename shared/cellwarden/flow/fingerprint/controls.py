@@ -1,7 +1,5 @@
 """Control samples and labelled crops, made ready to learn from."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

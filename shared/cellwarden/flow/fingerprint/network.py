@@ -1,13 +1,12 @@
 """The fingerprint network, and how it learns from mixtures."""
 
-from __future__ import annotations
-
-import math
 from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from cellwarden.flow.fingerprint.variation import varied
 
 _STAGES = ((32, 1), (64, 1), (96, 0))
 """The width after each halving, and the convolutions that follow it."""
@@ -49,39 +48,6 @@ class Classifier(nn.Module):
         return logits
 
 
-def varied(tiles: Tensor) -> Tensor:
-    """As another run might show them: turned, shifted, and in other focus, contrast and noise."""
-    count, channels, side, _ = tiles.shape
-
-    def normal(*shape: int) -> Tensor:
-        return torch.randn(count, *shape, device=tiles.device)
-
-    def sometimes(chance: float) -> Tensor:
-        return torch.rand(count, device=tiles.device) < chance
-
-    # The others keep to whole pixels, and stay as sharp as the tiles that are read later.
-    free = sometimes(0.6)
-    quarters = 4 * torch.rand(count, device=tiles.device)
-    angle = torch.where(free, quarters, quarters.floor()) * math.pi / 2
-    cos, sin = torch.stack([angle.cos(), angle.sin()]) * torch.exp(0.02 * normal() * free)
-    mirror = 1 - 2 * sometimes(0.5)
-    x, y = (0.035 * side * normal(2)).round().T * 2 / side
-    affine = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], dim=1).view(count, 2, 3)
-    grid = functional.affine_grid(affine, list(tiles.shape), align_corners=False)
-    tiles = functional.grid_sample(tiles, grid, align_corners=False)
-    rows = functional.pad(tiles, (1, 1, 1, 1))
-    rows = rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
-    blurred = (rows[..., :-2, :] + rows[..., 1:-1, :] + rows[..., 2:, :]) / 9
-    tiles = tiles.lerp(blurred, (0.4 * normal(1, 1, 1)).clamp(-0.8, 1))
-    tiles *= torch.exp(0.12 * normal(1, 1, 1) + 0.03 * normal(channels, 1, 1))
-    return (
-        tiles
-        + 0.04
-        * normal(1, 1, 1)
-        * torch.randn_like(tiles[:8]).repeat(-(-count // 8), 1, 1, 1)[:count]
-    )
-
-
 def objective(logits: Tensor, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """The log loss of naming a particle's control, if the softmax is each class's density.
 
@@ -90,4 +56,4 @@ def objective(logits: Tensor, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]
     """
     densities = logits.softmax(dim=1) + 2e-3
     own, overall = ((densities * wanted[name]).sum(dim=1) for name in ("composition", "overall"))
-    return {"loss": (overall.log() - own.log()).mean()}
+    return {"loss": ((overall.log() - own.log()) * wanted.get("weight", 1)).mean()}

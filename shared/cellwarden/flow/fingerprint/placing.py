@@ -34,7 +34,7 @@ class Placed:
         return self.bins // BINS_IN_A_CLASS
 
     @classmethod
-    def of(cls, outputs: Numbers, temperature: float, limit: float) -> "Placed":
+    def of(cls, outputs: Numbers, temperature: float, limit: float) -> Placed:
         logits = outputs[:, LOGITS] / temperature
         second, best = np.sort(logits, axis=1)[:, -2:].T
         bins = logits.argmax(axis=1) * BINS_IN_A_CLASS + np.searchsorted(_MARGINS, best - second)

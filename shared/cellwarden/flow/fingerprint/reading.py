@@ -1,7 +1,5 @@
 """Adds the embedding and the distance from the classes to a trained network."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from scipy.linalg import eigh
@@ -9,26 +7,33 @@ from torch import Tensor, nn
 
 from cellwarden.arrays import Numbers
 from cellwarden.flow.fingerprint.network import FEATURES, Classifier
+from cellwarden.flow.fingerprint.rings import Rings
 from cellwarden.learning.networks import Network
+from cellwarden.learning.runtime import log_softmax
 
 _RIDGE = 0.02
 
 
 class Describing(nn.Module):
-    def __init__(self, classifier: Classifier) -> None:
+    """From tiles to the classes' logits, and then all the features."""
+
+    def __init__(self, classifier: Classifier, rings: Rings, linear: nn.Linear) -> None:
         super().__init__()
-        self.classifier = classifier
+        self.classifier, self.rings, self.linear = classifier, rings, linear
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.classifier.describe(inputs)
+        learned, rings = self.classifier.describe(inputs), self.rings(inputs)
+        logits = (self.classifier.head(learned[:, -FEATURES:]) + self.linear(rings)) / 2
+        return torch.cat([logits, rings, learned], dim=1)
 
 
-class Reading(Describing):
+class Reading(nn.Module):
     """From tiles to the columns that `placing` names."""
 
-    def __init__(self, classifier: Classifier, features: Numbers, weights: Numbers) -> None:
+    def __init__(self, describing: Describing, features: Numbers, weights: Numbers) -> None:
         """`weights` says how much each described particle belongs to each class."""
-        super().__init__(classifier)
+        super().__init__()
+        self.describing = describing
         weights = weights / weights.sum(axis=0)
         means = weights.T @ features
         scatter = (features.T * weights.mean(axis=1)) @ features - means.T @ means / len(means)
@@ -47,11 +52,11 @@ class Reading(Describing):
         )
 
     def forward(self, inputs: Tensor) -> Tensor:
-        features = super().forward(inputs)
+        described, count = self.describing(inputs), len(self.centres)
+        logits, features = described[:, :count], described[:, count:]
         squares = ((features @ self.whitening)[:, None] - self.centres).square().sum(dim=2)
         distance = (squares / self.usual).amin(dim=1, keepdim=True).sqrt()
-        last = features[:, -FEATURES:]
-        return torch.cat([self.classifier.head(last), last @ self.plane - self.origin, distance], 1)
+        return torch.cat([logits, features[:, -FEATURES:] @ self.plane - self.origin, distance], 1)
 
 
 def _plane(means: Numbers, scatter: Numbers) -> Numbers:
@@ -61,16 +66,12 @@ def _plane(means: Numbers, scatter: Numbers) -> Numbers:
     return directions * np.where((means[0] - means.mean(axis=0)) @ directions > 0, -1, 1)
 
 
-def completed(network: Network, tiles: Numbers, compositions: Numbers) -> Network:
+def completed(describing: Describing, tiles: Numbers, compositions: Numbers) -> nn.Module:
     """`compositions` are those of the controls from which the training's tiles came."""
-    classifier = network.module
-    assert isinstance(classifier, Classifier)
-    features = Network(Describing(classifier), network.input_shape, ()).logits(tiles)
-    with torch.no_grad():
-        densities = classifier.head(torch.from_numpy(features[:, -FEATURES:])).softmax(dim=1)
-    weights = memberships(densities.numpy(), compositions) + 1e-9
-    reading = Reading(classifier, features.astype(np.float64), weights).eval()
-    return Network(reading, network.input_shape, network.curve)
+    described = Network(describing.eval(), (), ()).logits(tiles).astype(np.float64)
+    logits, features = np.split(described, [compositions.shape[1]], axis=1)
+    weights = memberships(np.exp(log_softmax(logits)), compositions) + 1e-9
+    return Reading(describing, features, weights).eval()
 
 
 def memberships(densities: Numbers, compositions: Numbers) -> Numbers:

@@ -38,6 +38,8 @@ class Mixture:
         counts = np.array([pool.counts for pool in pools], float)
         sizes = counts.sum(axis=1, keepdims=True)
         self._effective = np.array([pool.effective for pool in pools])
+        self._groups = np.array([pool.groups for pool in pools])
+        self._drifts = np.array([pool.drifts for pool in pools])
         root = np.sqrt(self._effective)
         compositions = np.array([pool.composition for pool in pools])
         self._unmixing = np.linalg.pinv(compositions * root[:, None]) * root
@@ -47,23 +49,38 @@ class Mixture:
         self._smoothed = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
 
     def fit(self, counts: Numbers) -> tuple[Floats, Floats, Floats]:
-        """The shares, the linear map from a histogram to them, and their variances."""
+        """The shares, the linear map from a histogram to them, and their variances.
+
+        Generalised least squares leans on the bins that neither chance nor drift moves much.
+        """
         total, count = counts.sum(), len(self.histograms)
         shares = np.full(count, 1 / count)
         for _ in range(4):
-            expected = np.maximum(shares @ self.histograms, 0) + 0.5 / (total + len(counts))
-            weights = (shares @ self._unmixing) ** 2 / self._effective
-            scale = (expected / total + weights @ self._smoothed) ** -0.5
+            covariance = self._covariance(shares, total)
+            whitening = np.linalg.inv(np.linalg.cholesky(covariance))
             # The last row holds the sum at 1.
-            firm = 1e3 * scale.max()
-            design = np.vstack([self.histograms.T * scale[:, None], np.full(count, firm)])
-            shares, _ = nnls(design, np.append(counts / total * scale, firm), maxiter=100 * count)
+            firm = 1e3 * np.abs(whitening).max()
+            design = np.vstack([whitening @ self.histograms.T, np.full(count, firm)])
+            shares, _ = nnls(
+                design, np.append(whitening @ counts / total, firm), maxiter=100 * count
+            )
             shares /= shares.sum()
         inverse = np.linalg.pinv(design)
-        linear = inverse[:, :-1] * scale + inverse[:, -1:] * firm
-        draws = np.vstack([expected / expected.sum(), self._smoothed])
-        variances = draws @ linear.T**2 - (draws @ linear.T) ** 2
-        return shares, linear, np.append(1 / total, weights) @ variances
+        linear = inverse[:, :-1] @ whitening + inverse[:, -1:] * firm
+        centred = linear - shares[:, None]
+        return shares, linear, np.einsum("kb,bc,kc->k", centred, covariance, centred)
+
+    def _covariance(self, shares: Floats, total: int) -> Floats:
+        """Of the run's histogram about the mixture's: from the run, and from each pool."""
+        pools = shares @ self._unmixing
+        expected = np.maximum(shares @ self.histograms, 0) + 0.5 / (
+            total + self.histograms.shape[1]
+        )
+        chance = expected / total + (pools**2 / self._effective) @ self._smoothed
+        of_run = np.tensordot(pools, self._drifts, 1)
+        of_pools = np.concatenate((pools / np.sqrt(self._groups))[:, None, None] * self._drifts)
+        covariance: Floats = np.diag(chance) + of_run.T @ of_run + of_pools.T @ of_pools
+        return covariance
 
     def mistaken(self, shares: Floats, linear: Floats) -> Floats:
         """The variance of each share if every error rate were in doubt by its own size."""
@@ -76,10 +93,14 @@ class Mixture:
         return variances
 
 
+def histogram(bins: Ints, classes: int) -> Ints:
+    return np.bincount(bins[bins >= 0], minlength=classes * BINS_IN_A_CLASS)
+
+
 def estimate(fingerprints: Fingerprints, bins: Ints) -> Shares | None:
     """None if no particle was recognised."""
     names, calibration = fingerprints.classes, fingerprints.calibration
-    counts = np.bincount(bins[bins >= 0], minlength=len(names) * BINS_IN_A_CLASS)
+    counts = histogram(bins, len(names))
     if not (total := int(counts.sum())):
         return None
     mixture = Mixture(calibration)

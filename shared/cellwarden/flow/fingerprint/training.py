@@ -1,13 +1,12 @@
 """Trains fingerprints: in folds, to learn how the network errs, and then on every particle."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from torch import nn
 from torch.utils.data import Dataset
 
 from cellwarden.arrays import Floats, Ints, Numbers
@@ -17,10 +16,13 @@ from cellwarden.flow.fingerprint.controls import Control, Material, evenly
 from cellwarden.flow.fingerprint.densities import extent_of
 from cellwarden.flow.fingerprint.network import Classifier, objective
 from cellwarden.flow.fingerprint.placing import DISTANCE, LOGITS, Placed
-from cellwarden.flow.fingerprint.reading import completed, memberships
+from cellwarden.flow.fingerprint.reading import Describing, completed, memberships
+from cellwarden.flow.fingerprint.rings import Rings, regress
+from cellwarden.flow.fingerprint.variation import drifted
 from cellwarden.learning.classifier_card import Accuracy
 from cellwarden.learning.contract import Progress
 from cellwarden.learning.networks import Muon, Network, Recipe, train_network
+from cellwarden.learning.runtime import log_softmax
 from cellwarden.learning.splits import grouped_folds
 
 __all__ = ["Control", "Trained", "train"]
@@ -28,8 +30,8 @@ __all__ = ["Control", "Trained", "train"]
 _FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1000, 64, 100
 _LIMIT_S = 240
 """On a slower machine steps are left out, so that the default ends within five minutes."""
-_DESCRIBED, _DRAWN = 600, 400
-"""Of each class: the particles that give its spread, and those that draw its fingerprint."""
+_REGRESSED, _DESCRIBED, _DRAWN = 3000, 600, 400
+"""Of each class: the particles for the rings, for its spread, and to draw its fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ def train(
     """`effort` scales the number of steps. Raises `InputError` if the controls cannot serve."""
     progress(0, "Preparing the particles")
     material = Material.of(controls, seed)
+    guessed = _guess(material, seed)
     folds = grouped_folds(material.labels, material.grouping.groups, _FOLDS, seed)
 
     def learn(number: int, rows: Ints, step: str) -> Network:
@@ -76,18 +79,22 @@ def train(
 
         limit_s = max(effort, 1) * _LIMIT_S / (len(folds) + 1)
         own_logs = logs and logs / step.lower().replace(" ", "-")
-        return fit(material, rows, effort, limit_s, seed, tell, own_logs)
+        return fit(material, guessed, rows, effort, limit_s, seed, tell, own_logs)
 
-    held_out = np.empty((len(material.tiles), len(material.classes) + 3))
+    readings: list[Numbers] = []
     for number, (rows, others) in enumerate(folds):
         network = learn(number, rows, f"Fold {number + 1} of {len(folds)}")
-        held_out[others] = network.logits(material.tiles[others])
+        own = material.tiles[others]
+        readings.append(np.stack([network.logits(tiles) for tiles in (own, *drifted(own))]))
+    order = np.argsort(np.concatenate([others for _, others in folds]))
+    held_out, *under_drift = np.concatenate(readings, axis=1)[:, order].astype(np.float64)
     network = learn(len(folds), np.arange(len(held_out)), "Learning from every particle")
 
     mixes = calibrating.compositions(material, Placed.of(held_out, 1, np.inf).probabilities)
     temperature = calibrating.temperature(held_out[:, LOGITS], mixes)
     limit = 1.2 * float(np.quantile(held_out[:, DISTANCE], 0.99))
     placed = Placed.of(held_out, temperature, limit)
+    moved = [Placed.of(outputs, temperature, limit).bins for outputs in under_drift]
     points = _points(network, material, memberships(placed.probabilities, mixes), seed)
     fingerprints = Fingerprints(
         classes=material.classes,
@@ -96,7 +103,9 @@ def train(
         points=[own.round(2).tolist() for own in points],
         temperature=temperature,
         limit=limit,
-        calibration=calibrating.calibration(placed.bins, mixes, material.grouping.groups),
+        calibration=calibrating.calibration(
+            np.stack([placed.bins, *moved]), mixes, material.grouping.groups
+        ),
     )
     logits = held_out[:, LOGITS] / temperature
     score = calibrating.score(material, logits, placed.bins, mixes, len(folds))
@@ -105,6 +114,7 @@ def train(
 
 def fit(
     material: Material,
+    mixes: Numbers,
     rows: Ints,
     effort: float,
     limit_s: float,
@@ -117,7 +127,6 @@ def fit(
     weights = np.bincount(labels)[labels] ** -0.5
     steps = max(round(effort * min(_STEPS, max(_MOST_PASSES * len(rows) // _BATCH, 200))), 2)
     drawn = rows[_systematic(weights, steps * _BATCH, rng)]
-    mixes = evenly(material.measured).astype(np.float32)
     draws = partial(_Draws, material.tiles, mixes, mixes[drawn].mean(axis=0))
     recipe = Recipe(
         partial(Classifier, material.framing.channels, len(material.classes)),
@@ -131,10 +140,39 @@ def fit(
     network = train_network(
         recipe, draws(drawn), draws(drawn[:0]), seed=seed, progress=progress, logs=logs
     )
-    some = np.concatenate(
-        [rng.permutation(rows[labels == label])[:_DESCRIBED] for label in np.unique(labels)]
+    assert isinstance(network.module, Classifier)
+    rings = _regression(material, mixes, rows, seed)
+    some = _some(material, rows, _DESCRIBED, seed)
+    whole = completed(Describing(network.module, *rings), material.tiles[some], mixes[some])
+    return replace(network, module=whole)
+
+
+def _guess(material: Material, seed: int) -> Numbers:
+    """Full compositions to learn from. The rings are quick, and enough to estimate the gaps."""
+    mixes = evenly(material.measured).astype(np.float32)
+    if (np.count_nonzero(np.isnan(material.measured) & (mixes > 0), axis=1) > 1).any():
+        for _ in range(2):
+            reader = nn.Sequential(*_regression(material, mixes, np.arange(len(mixes)), seed))
+            chances = np.exp(log_softmax(Network(reader, (), ()).logits(material.tiles)))
+            mixes = calibrating.compositions(material, chances).astype(np.float32)
+    return mixes
+
+
+def _regression(
+    material: Material, mixes: Numbers, rows: Ints, seed: int
+) -> tuple[Rings, nn.Linear]:
+    rings, some = Rings(material.framing.side_px), _some(material, rows, _REGRESSED, seed)
+    labels = material.labels[some]
+    return rings, regress(
+        rings, material.tiles[some], mixes[some], 1 / np.bincount(labels)[labels], seed
     )
-    return completed(network, material.tiles[some], mixes[some])
+
+
+def _some(material: Material, rows: Ints, most: int, seed: int) -> Ints:
+    """At most so many of each class."""
+    shuffled = np.random.default_rng(seed).permutation(rows)
+    labels = material.labels[shuffled]
+    return np.concatenate([shuffled[labels == label][:most] for label in np.unique(labels)])
 
 
 def _systematic(weights: Floats, count: int, rng: np.random.Generator) -> Ints:

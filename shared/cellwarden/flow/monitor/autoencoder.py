@@ -1,7 +1,5 @@
 """A variational autoencoder (Kingma and Welling 2014) of particles' portraits."""
 
-from __future__ import annotations
-
 import math
 from functools import partial
 from pathlib import Path

@@ -1,11 +1,10 @@
 """What the test knows of the references. It travels in the ONNX file's metadata."""
 
-from __future__ import annotations
-
 import base64
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -27,7 +26,8 @@ class Baseline:
     limits: Limits
 
     def notes(self) -> dict[str, str]:
-        arrays = {"irregular": self.irregular, "marks": self.marks, "modes": self.familiar.modes}
+        arrays: dict[str, Any] = {"irregular": self.irregular, "marks": self.marks}
+        arrays["modes"] = self.familiar.modes
         for part, whole in {"mixture": self.familiar.mixture, "limits": self.limits}.items():
             arrays |= {f"{part}.{name}": array for name, array in vars(whole).items()}
         return {"format_version": _FORMAT} | {name: _text(array) for name, array in arrays.items()}

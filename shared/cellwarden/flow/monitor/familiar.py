@@ -4,8 +4,6 @@ Its weights are free, which takes up a change of mix. Its means may move all tog
 the few modes in which they moved between the references, which takes up focus and lighting.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

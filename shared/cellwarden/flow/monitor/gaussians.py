@@ -1,7 +1,5 @@
 """Mixtures of Gaussians, in a form in which each step of EM is one product of matrices."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

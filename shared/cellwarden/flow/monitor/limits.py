@@ -4,8 +4,6 @@ Each measure gets Student's prediction limit for one more run, mean ± t s √(1
 references. A score is a run's distance from the mean as a share of that, so every limit lies at 1.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -46,7 +46,8 @@ def baseline(
     gains = np.full((len(codes), len(rungs)), np.nan)
     for fold in np.unique(folds):
         others = fitted(np.flatnonzero(folds != fold))
-        for run, rung in np.argwhere((folds == fold)[:, None] & (counts[:, None] >= rungs)):
+        reached = (folds == fold)[:, None] & (counts[:, None] >= rungs)
+        for run, rung in np.argwhere(reached).tolist():
             progress(fold / (folds.max() + 1), "comparing the references")
             gains[run, rung] = gain_scale(newcomers(codes[run][: rungs[rung]], others).gain)
 

@@ -1,7 +1,5 @@
 """A run as the monitor sees it."""
 
-from __future__ import annotations
-
 import zlib
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What differs from one run to the next."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

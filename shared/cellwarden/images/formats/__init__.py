@@ -50,7 +50,7 @@ def decoding() -> Iterator[None]:
     """Decoders raise every kind of error for a damaged file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(

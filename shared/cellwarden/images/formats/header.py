@@ -21,7 +21,7 @@ def described(header: Image.Image, bytes_per_pixel: int) -> dict[str, Any]:
     try:
         # A PNG's own method would decode the whole image to look for more.
         exif = dict(Image.Image.getexif(header))
-    except (SyntaxError, ValueError, OSError):
+    except SyntaxError, ValueError, OSError:
         exif = {}
     resolution = exif.get(Tag.XResolution), exif.get(Tag.YResolution)
     across_dpi, down_dpi = header.info.get("dpi", (0, 0))

@@ -55,7 +55,7 @@ def _pixel_um(tiff: TiffFile, page: TiffPage, ome: dict[str, str]) -> tuple[floa
         across, down = page.resolution
         unit = str((tiff.imagej_metadata or {}).get("unit"))
         calibrated = scale.from_lengths(1 / across, 1 / down, unit)
-    except (ZeroDivisionError, TypeError, ValueError):
+    except ZeroDivisionError, TypeError, ValueError:
         return None
     return calibrated or scale.from_resolution(across, down, page.resolutionunit)
 

@@ -1,7 +1,5 @@
 """The training loop."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import defaultdict
@@ -24,7 +22,7 @@ from cellwarden.learning.contract import Progress
 from cellwarden.learning.networks.network import Epoch, Network
 from cellwarden.learning.networks.objectives import Objective
 
-Samples = Dataset[tuple[Any, Any]]
+Samples = Dataset[tuple[Any, ...]]
 """Pairs of an input and its target, which may be several arrays by name. It has a length."""
 _Log = Callable[[str, Mapping[str, float], int], None]
 _BATCHES_FOR_STATISTICS = 16
@@ -55,11 +53,13 @@ def train_network(
     seed: int,
     progress: Progress,
     logs: Path | None = None,
+    checkpoint: Path | None = None,
 ) -> Network:
     """Train on a GPU if there is one, and keep the last epoch's weights.
 
     On the CPU, one seed and one number of threads give one network. `progress` is called after
-    every batch. The validation samples, of which there may be none, only draw the curve.
+    every batch. The validation samples, of which there may be none, only draw the curve. A run
+    that was cut off goes on from its `checkpoint`, which is written after every epoch.
     """
     on_gpu = torch.cuda.is_available()
     device = torch.device("cuda" if on_gpu else "cpu")
@@ -79,7 +79,14 @@ def train_network(
         )
         held_out = DataLoader(validation, recipe.batch_size)
         steps, step = recipe.epochs * len(shuffled), 0
-        start = time.monotonic()
+        start, curve = time.monotonic(), []
+        if checkpoint and checkpoint.exists():
+            kept = torch.load(checkpoint, device)
+            module.load_state_dict(kept["module"])
+            optimiser.load_state_dict(kept["optimiser"])
+            torch.set_rng_state(kept["random"].cpu())
+            curve = [Epoch(*figures) for figures in kept["curve"]]
+            step, start = kept["step"], start - kept["seconds"]
 
         def done() -> float:
             # A slow start alone must not make the result depend on the clock.
@@ -115,17 +122,27 @@ def train_network(
             log("training" if module.training else "validation", means, epoch)
             return means
 
-        curve = []
-        for epoch in range(1, recipe.epochs + 1):
+        while done() < 1 or not curve:
+            epoch = len(curve) + 1
             module.train()
             learned = run_epoch(epoch, shuffled)
             # Running statistics lag behind the weights, badly so if an epoch has few batches.
             update_bn(islice(shuffled, _BATCHES_FOR_STATISTICS), module, device)
             module.eval()
             curve.append(Epoch(learned, run_epoch(epoch, held_out)))
-            if done() == 1:
-                break
-        return Network(module.cpu(), tuple(training[0][0].shape), tuple(curve))
+            if checkpoint:
+                kept = {
+                    "module": module.state_dict(),
+                    "optimiser": optimiser.state_dict(),
+                    "random": torch.get_rng_state(),
+                    "curve": [(point.training, point.validation) for point in curve],
+                    "step": step,
+                    "seconds": time.monotonic() - start,
+                }
+                torch.save(kept, partly := checkpoint.with_suffix(".part"))
+                partly.replace(checkpoint)
+        shape = tuple(training[0][0].shape)
+        return Network(module.cpu(), shape, tuple(curve), step, time.monotonic() - start)
 
 
 def _to(device: torch.device, batch: Any) -> Any:

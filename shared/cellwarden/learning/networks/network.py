@@ -1,7 +1,5 @@
 """A trained network: its learning curve, its outputs and its ONNX file."""
 
-from __future__ import annotations
-
 import logging
 import warnings
 from collections.abc import Iterator, Mapping
@@ -33,6 +31,8 @@ class Network:
     input_shape: tuple[int, ...]
     """Of one sample."""
     curve: tuple[Epoch, ...]
+    steps: int = 0
+    seconds: float = 0
 
     @torch.inference_mode()
     def logits(self, inputs: Numbers) -> Numbers:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from datetime import datetime
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field
 
@@ -42,7 +42,7 @@ class Paging(Body):
     limit: int = Field(default=100, ge=1, le=1000)
 
 
-class Page(Strict, Generic[T]):
+class Page[T](Strict):
     """Part of a listing, newest first."""
 
     items: tuple[T, ...]

@@ -1,7 +1,5 @@
 """The methods that `train` compares for relaxometry, simplest first."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

@@ -5,8 +5,6 @@ only in where the cell peak lies. Its shape, its share and the medium are drawn 
 The spread was set so that the paper's SVM scores about as published, before any model was tuned.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path

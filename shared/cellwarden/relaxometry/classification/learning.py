@@ -1,7 +1,5 @@
 """Relaxometry's side of training and classifying."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any

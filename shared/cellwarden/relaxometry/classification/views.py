@@ -3,8 +3,6 @@
 Times enter as natural logarithms, and only on the axes that were measured.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Axes and text that the interactive figures share."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

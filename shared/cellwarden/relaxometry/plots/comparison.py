@@ -1,7 +1,5 @@
 """Several fits together: their peaks by label, and their maps over one another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import cycle, zip_longest
 

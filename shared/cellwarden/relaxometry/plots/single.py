@@ -1,7 +1,5 @@
 """One fit's map or distribution."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.assay import Analysis, Plot

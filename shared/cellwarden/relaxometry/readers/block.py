@@ -1,7 +1,5 @@
 """The block of numbers in a table, told apart from its titles, headers and footers."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -74,7 +72,7 @@ class Block:
                 words[column][position[row]] = word
         values = np.ascontiguousarray(table.numbers[rows].T)
         top, labels = _header(table, int(rows[0]), np.isfinite(values).sum(axis=1))
-        columns = tuple(map(Column, map(Label, labels), values, words))
+        columns = tuple(map(Column, map(Label, labels), values, words, strict=True))
         return cls(columns, table.lines[rows], title + _text_above(table, top))
 
     @cached_property

@@ -130,5 +130,5 @@ def _is_passed_over(path: Path) -> bool:
         if format_of(Source(path, (path,))):
             return False
         return all(map(tabular.is_prose, read_head(path)))
-    except (InputError, OSError):
+    except InputError, OSError:
         return False

@@ -1,7 +1,5 @@
 """The files of one folder, for the formats that spread a measurement over several."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from pathlib import Path

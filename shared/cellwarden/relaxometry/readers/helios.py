@@ -70,7 +70,7 @@ def _recovery_ms(path: Path) -> float | None:
     try:
         match = _HEADER.match(first_bytes(path, 256))
         return float(match[1].replace(b",", b".")) if match else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

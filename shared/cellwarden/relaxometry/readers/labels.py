@@ -1,7 +1,5 @@
 """What the header of a column says about it."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass

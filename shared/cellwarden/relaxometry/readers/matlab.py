@@ -1,7 +1,5 @@
 """The structs in a MATLAB file, classic or v7.3, without what cannot be decoded."""
 
-from __future__ import annotations
-
 import struct
 import warnings
 import zlib

@@ -1,7 +1,5 @@
 """Parameter files of `key = value` lines, as Magritek's Prospa and UPEN write them."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass

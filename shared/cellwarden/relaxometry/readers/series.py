@@ -1,7 +1,5 @@
 """Signals and times as a file gives them, before their unit and experiment are settled."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The paper's figures 5, 6 and 7, and the learning curves."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from itertools import cycle
 
@@ -62,7 +60,7 @@ def _errors(findings: Findings) -> Figure:
 def _counts(findings: Findings) -> Figure:
     methods, truth = findings.by_method, findings.split.truth
     figure, panels = _panels(len(methods), 3.4, sharey=False)
-    reach = 1.15 * max(truth.max(), 1)
+    reach = 1.15 * max(float(truth.max()), 1)
     for axes, (method, one) in zip(panels, methods.items(), strict=True):
         axes.axline((0, 0), slope=1, color="#9ca3af", linewidth=1)
         axes.plot(truth, one.counts, "o", color=_COLOURS[method], markersize=3, alpha=0.5)

@@ -1,7 +1,5 @@
 """Puts each method to the test images, and keeps the study's folder up to date."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -106,7 +104,7 @@ class Comparison:
         return _each(lambda image: frames.frame(image.pixels), self._split.test)
 
 
-def _each(
+def _each[T](
     work: Callable[[Marked], T],
     images: Sequence[Marked],
     tell: Callable[[str], None] = lambda _: None,

@@ -1,7 +1,5 @@
 """What a study has found so far, and its tables."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 

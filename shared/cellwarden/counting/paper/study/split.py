@@ -1,7 +1,5 @@
 """Which images train, which validate and which test."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

@@ -44,7 +44,7 @@ class Listing:
     options: ReadOptions
 
     @classmethod
-    def open(cls, shelf: Shelf, name: str, options: ReadOptions) -> "Listing":
+    def open(cls, shelf: Shelf, name: str, options: ReadOptions) -> Listing:
         with shelf.open(name) as file:
             if shelf.size_bytes(name) > MAX_LIST_BYTES:
                 raise InputError(f"the .lst file is past the limit of {MAX_LIST_BYTES >> 30} GB")

@@ -38,7 +38,7 @@ def relief(frame: Numbers, um_per_px: float | None = None) -> Relief:
     rows, columns = (max(round(side / step_px), 1) for side in image.shape)
     coarse = cv2.resize(image, (columns, rows), interpolation=cv2.INTER_AREA)
     ground = cv2.resize(cv2.medianBlur(coarse, _STEPS), (width, height))
-    heights = image - ground
+    heights: Numbers = image - ground
     slack: Numbers = np.zeros_like(image)
     for axis, size in enumerate(((width, rows), (columns, height))):
         coarse = cv2.resize(heights, size, interpolation=cv2.INTER_AREA)

@@ -44,7 +44,7 @@ def _has_one_in_the_middle(image: Numbers) -> bool:
     energy = (small - np.median(rim)).astype(float) ** 2
     strong = (energy > 0.04 * energy.max()).view(np.uint8)
     _, pieces = cv2.connectedComponents(cv2.dilate(strong, np.ones((3, 3), np.uint8)))
-    largest = np.bincount(pieces.ravel(), (energy * strong).ravel()).argmax()
+    largest = np.bincount(pieces.astype(int).ravel(), (energy * strong).ravel()).argmax()
     own = energy * (pieces == largest)
     if own.sum() <= _CENTRAL * energy.sum():
         return False

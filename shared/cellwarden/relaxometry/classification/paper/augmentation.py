@@ -1,7 +1,5 @@
 """The paper's augmentation: move and stretch each cell peak in linear time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Maps on one fixed grid, so that a pixel means the same times whatever the protocol."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Floats, Numbers

@@ -1,7 +1,5 @@
 """The paper's classifiers as candidates for `train`."""
 
-from __future__ import annotations
-
 from cellwarden.learning.classifier_card import View
 from cellwarden.learning.contract import Candidate
 from cellwarden.relaxometry.classification.paper.views import CENTROIDS

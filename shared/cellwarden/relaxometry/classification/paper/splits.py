@@ -1,7 +1,5 @@
 """The paper's repeated random splits. Unlike the paper's, they keep each group on one side."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Ints

@@ -1,7 +1,5 @@
 """The paper's support vector machine on the cell peaks' centroids."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import combinations
 

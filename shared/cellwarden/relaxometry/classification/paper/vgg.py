@@ -1,7 +1,5 @@
 """The paper's two networks. It gives the order of their layers, but no sizes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """The inputs of the paper's classifiers. Inference uses these, so they need no torch or sklearn."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from cellwarden.arrays import Numbers

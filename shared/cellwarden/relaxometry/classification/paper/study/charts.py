@@ -1,7 +1,5 @@
 """The figures of accuracy and of learning."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 

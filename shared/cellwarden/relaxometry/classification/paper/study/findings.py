@@ -1,7 +1,5 @@
 """What a study has found so far, and its tables."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """The studies that need only the centroids, and take seconds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The studies that train networks, and take hours."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Which networks the studies train. A setting that several studies share is trained once."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The figures of centroids in the T1–T2 plane."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -79,7 +77,7 @@ def _planes(
 
 def _scatter(axes: Axes, points: Points, **style: Any) -> None:
     times_s, targets = points
-    for target in np.unique(targets):
+    for target in np.unique(targets).tolist():
         t1_s, t2_s = times_s[targets == target].T
         axes.scatter(t2_s * 1e3, t1_s, color=_colour(target), marker=_marker(target), **style)
 

@@ -1,7 +1,5 @@
 """The samples that a study draws on."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass

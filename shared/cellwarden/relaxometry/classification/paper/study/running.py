@@ -1,7 +1,5 @@
 """Runs the studies that were asked for, quickest first."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
