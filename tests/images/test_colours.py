@@ -83,6 +83,13 @@ def test_a_truncated_file_is_refused(kind, share):
         list(read_pixels(content[: int(share * len(content))], ImageOptions()))
 
 
+@pytest.mark.parametrize("compression", ["zlib", "packbits"])
+def test_a_tiff_that_was_allocated_but_only_half_written_is_refused(compression):
+    content = tiff(RGB, compression=compression)
+    with pytest.raises(InputError, match="damaged"):
+        list(read_pixels(content[: len(content) // 2].ljust(len(content), b"\0"), ImageOptions()))
+
+
 def test_a_large_image_is_refused_from_its_header():
     with pytest.raises(InputError, match="past the limit of 25 million"):
         next(read_pixels(pillow(Image.new("1", (5001, 5000)), "PNG"), ImageOptions()))

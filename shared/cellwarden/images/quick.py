@@ -15,7 +15,8 @@ _ORIENTATION = re.compile(rb"\x01\x12\x00\x03|\x12\x01\x03\x00")
 _WIDTH, _HEIGHT, _BITS, _COMPRESSION, _PHOTOMETRIC, _SAMPLES = 256, 257, 258, 259, 262, 277
 _USUAL = {274: 1, 284: 1, 339: 1, 32997: 1}
 """Upright, with a pixel's colours together, unsigned, and flat."""
-_LOSSLESS = (1, 5, 8, 32773, 32946)
+_LOSSLESS = (1, 5, 32773)
+"""Not deflate, since libtiff would skip the checksum that shows damage."""
 
 
 def plain_pixels(content: bytes) -> Numbers | None:

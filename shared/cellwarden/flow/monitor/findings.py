@@ -53,7 +53,7 @@ def swollen(scores: Numbers, seen: Seen) -> Numbers:
 def _new_kind(log_odds: Numbers, *, first: bool) -> Finding:
     rows = np.argsort(-log_odds)[: np.count_nonzero(log_odds > 0)]
     share = expit(log_odds).mean()
-    some = f"About {share:.0%}" if share >= 0.01 else "A few"
+    some = f"About {share:.0%}" if share >= 0.01 else "Some"
     look = "are of a kind that the references hardly have"
     if not first:
         look = "look unfamiliar, perhaps for that reason"

@@ -18,8 +18,15 @@ _LIGHT = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB, PHOTO
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _DESCRIPTION = 270
 
-# tifffile logs damage and reads on; `_require_whole` refuses it.
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+def _refuse_padding(record: logging.LogRecord) -> bool:
+    """tifffile logs damage and reads on. `_require_whole` sees all of it but a short strip."""
+    if record.getMessage().endswith(" padded"):
+        raise ValueError("a strip or tile holds too few pixels")
+    return False
+
+
+logging.getLogger("tifffile").addFilter(_refuse_padding)
 
 
 def open_tiff(file: BinaryIO) -> Stack:
