@@ -11,6 +11,7 @@ from cellwarden.learning import evaluation
 from cellwarden.learning.classifier_card import Accuracy
 from cellwarden.learning.runtime import log_softmax
 
+_LIMIT_SPREADS = 2.7
 _RUN = 100
 """A group of this many particles shows how a whole run can differ."""
 _TEMPERATURES = np.exp(np.linspace(-1, 2, 31))
@@ -41,6 +42,15 @@ def temperature(logits: Numbers, mixes: Floats) -> float:
         return float(weights @ np.log(densities @ overall / (densities * mixes).sum(axis=1)))
 
     return float(min(_TEMPERATURES, key=loss))
+
+
+def limit(distances: Numbers) -> float:
+    """The distance past which a particle fits no class. It turns away at most 4% of these.
+
+    It comes from the bulk of the distances, since clumps and debris in the controls make the tail.
+    """
+    median, upper, most = np.quantile(distances, [0.5, 0.84, 0.96])
+    return float(max(median * (upper / median) ** _LIMIT_SPREADS, most))
 
 
 def calibration(readings: Ints, mixes: Floats, groups: Ints) -> Calibration:

@@ -28,6 +28,7 @@ from cellwarden.learning.splits import grouped_folds
 __all__ = ["Control", "Trained", "train"]
 
 _FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1000, 64, 100
+_GUESSES = 3
 _LIMIT_S = 240
 """On a slower machine steps are left out, so that the default ends within five minutes."""
 _REGRESSED, _DESCRIBED, _DRAWN = 3000, 600, 400
@@ -92,7 +93,7 @@ def train(
 
     mixes = calibrating.compositions(material, Placed.of(held_out, 1, np.inf).probabilities)
     temperature = calibrating.temperature(held_out[:, LOGITS], mixes)
-    limit = 1.2 * float(np.quantile(held_out[:, DISTANCE], 0.99))
+    limit = calibrating.limit(held_out[:, DISTANCE])
     placed = Placed.of(held_out, temperature, limit)
     moved = [Placed.of(outputs, temperature, limit).bins for outputs in under_drift]
     points = _points(network, material, memberships(placed.probabilities, mixes), seed)
@@ -148,14 +149,18 @@ def fit(
 
 
 def _guess(material: Material, seed: int) -> Numbers:
-    """Full compositions to learn from. The rings are quick, and enough to estimate the gaps."""
-    mixes = evenly(material.measured).astype(np.float32)
-    if (np.count_nonzero(np.isnan(material.measured) & (mixes > 0), axis=1) > 1).any():
-        for _ in range(2):
-            reader = nn.Sequential(*_regression(material, mixes, np.arange(len(mixes)), seed))
-            chances = np.exp(log_softmax(Network(reader, (), ()).logits(material.tiles)))
-            mixes = calibrating.compositions(material, chances).astype(np.float32)
-    return mixes
+    """Each particle's class, one-hot: the likeliest, by its control and by its rings.
+
+    Left to sort an impure control itself, the network would learn that run's focus and light.
+    """
+    targets = evenly(material.measured).astype(np.float32)
+    if (targets.max(axis=1) < 1).any():
+        for _ in range(_GUESSES):
+            reader = nn.Sequential(*_regression(material, targets, np.arange(len(targets)), seed))
+            looks = np.exp(log_softmax(Network(reader, (), ()).logits(material.tiles)))
+            chances = memberships(looks, calibrating.compositions(material, looks))
+            targets = np.eye(len(material.classes), dtype=np.float32)[chances.argmax(axis=1)]
+    return targets
 
 
 def _regression(
