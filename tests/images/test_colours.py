@@ -47,9 +47,10 @@ QUICK = {
     "progressive JPEG": (jpeg := pillow(RGB, "JPEG", progressive=True), decoded(jpeg)),
     "LZW TIFF": (tiff(RGB, compression="lzw", predictor=True), RGB),
     "big-endian TIFF": (tiff(DEEP[..., 0], byteorder=">"), DEEP[..., 0]),
-    "16-bit RGB TIFF": (tiff(DEEP, compression="zlib"), DEEP),
+    "16-bit RGB TIFF": (tiff(DEEP), DEEP),
 }
 FULL = {
+    "deflated TIFF": (tiff(DEEP, compression="zlib"), DEEP),
     "turned PNG": (pillow(RGB, "PNG", exif=TURNED), np.rot90(RGB, -1)),
     "turned JPEG": (jpeg := pillow(GREY, "JPEG", exif=TURNED), np.rot90(decoded(jpeg), -1)),
     "turned TIFF": (tiff(RGB, extratags=[(274, 3, 1, 6)]), np.rot90(RGB, -1)),

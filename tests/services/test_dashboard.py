@@ -54,7 +54,7 @@ def test_a_biologist_uploads_real_curves_labels_trains_promotes_and_exports(
     liquids = ("toluene", "iso-cetane")
     names = [f"{liquid}_{repeat}" for liquid in liquids for repeat in range(1, 5)]
     visitor.drop(cut("known.csv", *names), mr_data / "minispec" / "cpmg.dps")
-    page.locator("#upload").get_by_label("Instrument").fill("Bench 1")
+    page.locator("#upload").get_by_label("Instrument", exact=True).fill("Bench 1")
     visitor.press("Upload")
     visitor.told("9 measurements accepted")
     expect(page.get_by_text("no model", exact=True)).to_have_count(9)
