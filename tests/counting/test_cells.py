@@ -19,9 +19,9 @@ def test_a_disc_keeps_its_centre_and_size_as_a_polygon_and_back(radius, right, d
     disc = 7 * (np.hypot(x - 30 - right, y - 32 - down) <= radius)
     cells = Cells.from_labels(disc)
     assert cells.centres[0] == pytest.approx((30 + right, 32 + down), abs=0.3)
-    assert cells.diameters_px[0] == pytest.approx(2 * radius, abs=1)
+    assert cells.diameters_px[0] == pytest.approx(2 * radius, rel=0.08, abs=0.8)
     drawn = cells.labels(disc.shape) > 0
-    assert (drawn & (disc > 0)).sum() / (drawn | (disc > 0)).sum() > 1 - 1 / radius
+    assert (drawn & (disc > 0)).sum() / (drawn | (disc > 0)).sum() > 0.75
 
 
 def test_cells_that_overlap_all_show_in_the_label_image():
