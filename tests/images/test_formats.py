@@ -70,6 +70,22 @@ def test_imagej_keeps_intensities_under_a_look_up_table(tmp_path):
     assert_array_equal(read_image(tmp_path / "a.tif").pixels, GREY)
 
 
+def test_a_deep_image_keeps_its_depth_under_a_palette(tmp_path):
+    green = np.outer([0, 1, 0], np.arange(2**16)).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", DEEP, photometric="palette", colormap=green)
+    assert_array_equal(read_image(tmp_path / "a.tif").pixels, DEEP)
+
+
+def test_an_overview_lends_the_image_neither_its_pixel_size_nor_its_channels(tmp_path):
+    own = {"axes": "CYX", "PhysicalSizeX": 0.5, "Channel": {"Name": ["DAPI", "Calcein"]}}
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as tiff:
+        tiff.write(GREY[::4, ::4], metadata={"PhysicalSizeX": 2})
+        tiff.write(np.stack([DEEP[::-1], DEEP]), metadata=own)
+    picture = read_image(tmp_path / "a.ome.tif", ImageOptions(channel="Calcein"))
+    assert_array_equal(picture.pixels, DEEP)
+    assert picture.um_per_px == 0.5
+
+
 def test_white_is_the_highest_value_even_where_the_file_stores_it_as_zero(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", 65535 - DEEP, photometric="miniswhite")
     assert_array_equal(read_image(tmp_path / "a.tif").pixels, DEEP)
@@ -136,6 +152,8 @@ def test_an_image_is_upright_as_pillow_shows_it(tmp_path, orientation):
         ({"imagej": True, "resolution": (4, 4), "metadata": {"unit": "\\u00B5m"}}, 0.25),
         ({"imagej": True, "resolution": (4, 1), "metadata": {"unit": "micron"}}, 0.5),
         ({"imagej": True, "resolution": (72, 72), "metadata": {"unit": "inch"}}, None),
+        ({"imagej": True, "resolution": (28.35, 28.35), "metadata": {"unit": "cm"}}, None),
+        ({"imagej": True, "resolution": (5000, 5000), "metadata": {"unit": "cm"}}, 2),
         ({"resolution": (5000, 5000), "resolutionunit": "centimeter"}, 2),
         ({"resolution": (25400, 25400), "resolutionunit": "inch"}, 1),
         ({"resolution": (118.11, 118.11), "resolutionunit": "centimeter"}, None),

@@ -5,6 +5,7 @@ import struct
 import zlib
 from contextlib import suppress
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -89,6 +90,7 @@ def test_an_oversized_image_is_refused_by_its_header(tmp_path):
         (b"", "empty"),
         (bytes(100), "never written"),
         (b"ZISRAWFILE", "not a TIFF, PNG or JPEG"),
+        (imagecodecs.jpeg8_encode(GREY.astype(np.uint16), bitspersample=12), "more than 8 bits"),
         (_tiff(GREY.astype(np.complex64)), "not real numbers"),
         (_tiff(np.full((9, 9), np.nan)), "no pixel holds a finite number"),
         (

@@ -16,7 +16,12 @@ _END_OF_IMAGE = b"\xff\xd9"
 
 
 def open_jpeg(file: BinaryIO) -> Stack:
-    header = JpegImageFile(file)
+    try:
+        header = JpegImageFile(file)
+    except SyntaxError as error:
+        if "-bit layers" not in str(error):
+            raise
+        raise InputError("the JPEG has more than 8 bits; export it as a TIFF") from error
     scan_start = file.tell()
     facts = described(header, len(header.getbands()))
     data = content(file)

@@ -4,7 +4,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT, TiffFile, TiffPage
 
 from cellwarden.arrays import Numbers
 from cellwarden.images import scale
@@ -15,7 +15,7 @@ _SMOOTH_STEP = 32
 
 def described(tiff: TiffFile, page: TiffPage) -> dict[str, Any]:
     """The fields of a `Stack` that do not depend on the file's layout."""
-    ome, channel_names = _ome(tiff)
+    ome, channel_names = _ome(tiff, page)
     bits = ome.get("SignificantBits", "")
     return {
         "palette": _palette(tiff, page),
@@ -36,14 +36,16 @@ def has_alpha(page: TiffPage) -> bool:
     return page.samplesperpixel == colours + 1 and any(extra)
 
 
-def _ome(tiff: TiffFile) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The attributes of the first image's pixels, and its channels' names."""
+def _ome(tiff: TiffFile, page: TiffPage) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The attributes and channels' names of the page's image, which an overview may precede."""
     try:
-        pixels = ElementTree.fromstring(tiff.ome_metadata or "").find(".//{*}Pixels")
+        images = ElementTree.fromstring(tiff.ome_metadata or "").findall(".//{*}Pixels")
     except ElementTree.ParseError:
-        pixels = None
-    if pixels is None:
+        images = []
+    if not images:
         return {}, ()
+    size = str(page.imagewidth), str(page.imagelength)
+    pixels = next((p for p in images if (p.get("SizeX"), p.get("SizeY")) == size), images[0])
     return pixels.attrib, tuple(each.get("Name", "") for each in pixels.findall("{*}Channel"))
 
 
@@ -54,14 +56,17 @@ def _pixel_um(tiff: TiffFile, page: TiffPage, ome: dict[str, str]) -> tuple[floa
     try:
         across, down = page.resolution
         unit = str((tiff.imagej_metadata or {}).get("unit"))
-        calibrated = scale.from_lengths(1 / across, 1 / down, unit)
+        # ImageJ also passes on a printer's resolution in centimetres.
+        calibrated = None if unit == "cm" else scale.from_lengths(1 / across, 1 / down, unit)
     except ZeroDivisionError, TypeError, ValueError:
         return None
-    return calibrated or scale.from_resolution(across, down, page.resolutionunit)
+    tiff_unit = RESUNIT.CENTIMETER if unit == "cm" else page.resolutionunit
+    return calibrated or scale.from_resolution(across, down, tiff_unit)
 
 
 def _palette(tiff: TiffFile, page: TiffPage) -> Numbers | None:
-    if page.photometric != PHOTOMETRIC.PALETTE or page.colormap is None:
+    # Past 8 bits it is a camera's look-up table, whose colours would lose the depth.
+    if page.photometric != PHOTOMETRIC.PALETTE or page.colormap is None or page.bitspersample > 8:
         return None
     # The standard asks for 16-bit entries, and some programs write 8-bit ones.
     colours: Numbers = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
