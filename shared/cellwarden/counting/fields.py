@@ -16,6 +16,7 @@ from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, Source
 from cellwarden.counting.cells import Cells
 from cellwarden.counting.result import Count
+from cellwarden.counting.wording import file_name
 from cellwarden.images.options import ImageOptions
 
 _OVERVIEW_PX = 2432
@@ -77,7 +78,7 @@ def field_pixels(
 ) -> list[Numbers]:
     """The raw pixels of these fields."""
     if files := {spot.name: spot.file for spot in analysis.result.spots if spot.file}:
-        paths = {file.name: file for file in source.files}
+        paths = {file_name(file): file for file in source.files}
         return [images.read_image(paths[files[name]], options).pixels for name in names]
     pixels = images.read_image(source.path, options).pixels
     boxes = dict(zip(analysis.arrays["names"].tolist(), analysis.arrays["boxes"], strict=True))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from cellwarden.counting.result import Chip, Spot, Trend
 
@@ -15,6 +16,11 @@ def many(number: int, noun: str) -> str:
 def listed(names: Sequence[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+
+
+def file_name(file: Path) -> str:
+    """As JSON and zip can hold it, even if an old system wrote it in another encoding."""
+    return file.name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def whereabouts(spots: Sequence[Spot], chip: Chip) -> str:

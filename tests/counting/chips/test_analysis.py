@@ -229,3 +229,12 @@ def test_a_terminal_shows_how_many_of_a_lone_chips_spots_are_counted(scan):
                 shown += more
         assert len(json.loads(process.stdout.read())["spots"]) == 12
     assert b"Counted 12 of 12 spots" in shown
+
+
+def test_a_spots_name_may_be_in_another_encoding(tmp_path):
+    image = cv2.imencode(".png", CHIP.pixels[:PITCH_PX, :PITCH_PX])[1].tobytes()
+    for name, content in (("r1c1", image), ("r1c2", image), ("r1c3", b""), ("overview", image)):
+        (tmp_path / f"5\udcb5M {name}.png").write_bytes(content)
+    ASSAY.export(analysed(tmp_path, chip="1x3"), tmp_path)
+    with ZipFile(tmp_path / "labels.zip") as archive:
+        assert archive.namelist() == ["5\ufffdM r1c1.png", "5\ufffdM r1c2.png"]

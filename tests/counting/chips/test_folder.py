@@ -6,9 +6,11 @@ import pytest
 
 from cellwarden.assay import Source
 from cellwarden.counting.chips import names
+from cellwarden.counting.chips.folder import read_folder
 from cellwarden.counting.declaration import ASSAY
 from cellwarden.counting.options import Options
 from cellwarden.errors import InputError
+from cellwarden.images import write_simulated
 from tests.counting.chips.drawn import drawn
 
 PLACES = [(row + 1, column + 1) for row, column in np.ndindex(3, 4)]
@@ -21,6 +23,11 @@ OPTIONS = Options(chip="3x4")
         lambda r, c: f"chip7_r{r:02}c{c:02}",
         lambda r, c: f"X{c - 1}_Y{r - 1}",
         lambda r, c: f"{'ABC'[r - 1]}{c}_w2",
+        lambda r, c: f"tileX{c}Y{r}",
+        lambda r, c: f"scanCol{c}Row{r}",
+        lambda r, c: f"C1-Y27632_x10_r{r}c{c}",
+        lambda r, c: f"Well{'ABC'[r - 1]}{c:02}_Seq{3 * (c - 1) + r - 1:04}",
+        lambda r, c: f"{'ABC'[r - 1]} - {c}(fld 1)",
         lambda r, c: f"2024-05-01 {r}-{c}",
         lambda r, c: f"spot {4 * (r - 1) + c}",
         lambda r, c: f"img{4 * (r - 1) + c - 1:04}",
@@ -42,6 +49,7 @@ def test_names_may_say_that_the_chip_lies_turned():
         (["r1c1", "r5c9"], "reach row 5 and column 9"),
         (["r1c1", "r1c1"], "two images are named"),
         (["r1c1_blue", "r1c1_green"], "show one spot"),
+        (["C1-r1c1", "C1-r1c2", "C2-r1c1", "C2-r1c2"], "show one spot"),
     ],
 )
 def test_names_that_could_misplace_a_spot_are_refused(given, cause):
@@ -85,3 +93,17 @@ def test_stitched_scans_that_cannot_be_read_each_get_their_own_cause(tmp_path):
     for source, cause in zip(found, ("truncated", "61,?440"), strict=True):
         with pytest.raises(InputError, match=cause):
             ASSAY.analyse(source, OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "um_per_px", "trait"), [(np.uint8, 1, "bit depth"), (np.uint16, 2, "pixel size")]
+)
+def test_a_spot_unlike_the_rest_is_named_and_sets_no_ceiling(tmp_path, kind, um_per_px, trait):
+    paths = [tmp_path / f"{number}.tif" for number in (1, 2, 3)]
+    for path in paths[:2]:
+        write_simulated(path, np.eye(8, dtype=np.uint16) * 3000, um_per_px=1)
+    write_simulated(paths[2], np.eye(8, dtype=kind) * 255, um_per_px=um_per_px)
+    folder = read_folder(Source(tmp_path, paths), (1, 3), OPTIONS)
+    [note] = folder.notes
+    assert f"{trait} of 3.tif differs" in note
+    assert folder.ceiling is None

@@ -1,5 +1,7 @@
 """A chip that was saved as a folder with one image a spot."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,7 +17,7 @@ from cellwarden.counting.chips import finding, names
 from cellwarden.counting.chips.grid import MOST_OBLONG
 from cellwarden.counting.options import Layout, Options, written
 from cellwarden.counting.result import spot_name
-from cellwarden.counting.wording import listed, many
+from cellwarden.counting.wording import file_name, listed, many
 from cellwarden.errors import InputError
 from cellwarden.images.formats import opened
 
@@ -68,6 +70,7 @@ class Folder:
     """Row by row, the unreadable ones included."""
     pictures: dict[names.Place, images.Picture]
     """Past a budget of memory, their pixels are a stand-in of the same shape."""
+    ceiling: float | None
     notes: tuple[str, ...]
     options: Options
 
@@ -81,23 +84,43 @@ def read_folder(source: Source, layout: Layout, options: Options) -> Folder:
     placed = names.place([file.stem for file in source.files], layout)
     by_place = {placed.places[f.stem]: f for f in source.files if f.stem in placed.places}
     files, notes = dict(sorted(by_place.items())), list(placed.notes)
-    if others := [file.name for file in source.files if file.stem not in placed.places]:
+    if others := [file_name(file) for file in source.files if file.stem not in placed.places]:
         notes.append(f"Left out, as named unlike the spots' images: {listed(others)}.")
-    pictures, causes, kept_bytes = {}, [], 0
+    pictures, causes, kept_bytes, brightest = {}, [], 0, -math.inf
     for place, file in files.items():
         try:
             picture = images.read_image(file, options)
         except InputError as error:
-            causes.append(f"{file.name}: {error}")
+            causes.append(f"{file_name(file)}: {error}")
             continue
-        kept_bytes += picture.pixels.nbytes
+        pixels = picture.pixels
+        kept_bytes, brightest = kept_bytes + pixels.nbytes, max(brightest, float(pixels.max()))
         if kept_bytes > _KEPT_BYTES:
-            picture = replace(picture, pixels=np.broadcast_to(0, picture.pixels.shape))
+            picture = replace(picture, pixels=np.broadcast_to(pixels.flat[0], pixels.shape))
         pictures[place] = picture
     if not pictures:
         raise InputError(f"none of its images can be read ({causes[0]})")
     notes += (f"Not read, {cause}." for cause in causes[:3])
-    return Folder(placed.layout, files, pictures, tuple(notes), options)
+    notes += _unlike({file_name(files[place]): picture for place, picture in pictures.items()})
+    # A dim spot may seem to clip at a value that others pass.
+    ceilings = [p.ceiling for p in pictures.values() if p.ceiling is not None]
+    ceiling = max((value for value in ceilings if value >= brightest), default=None)
+    return Folder(placed.layout, files, pictures, ceiling, tuple(notes), options)
+
+
+def _unlike(pictures: dict[str, images.Picture]) -> Iterator[str]:
+    """A chip's spots are counted at one brightness and one cell size."""
+    traits: dict[str, dict[str, object]] = {
+        "bit depth": {name: p.pixels.dtype for name, p in pictures.items()},
+        "pixel size": {name: f"{p.um_per_px:.2g}" for name, p in pictures.items() if p.um_per_px},
+    }
+    for trait, values in traits.items():
+        if len(kinds := Counter(values.values()).most_common()) > 1:
+            odd = [name for name, value in values.items() if value != kinds[0][0]]
+            yield (
+                f"The {trait} of {listed(odd)} differs from the rest, so counts may be wrong. "
+                "Scan and export all spots alike."
+            )
 
 
 def check_complete(source: Source, layout: Layout, options: Options) -> None:

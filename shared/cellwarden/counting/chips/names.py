@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NoReturn
 
 from cellwarden.counting.options import Layout, written
@@ -13,7 +13,8 @@ from cellwarden.errors import InputError
 Place = tuple[int, int]
 _ROW = re.compile(r"(?<![a-z])(?:row|r|y)[ _-]?([0-9]+)")
 _COLUMN = re.compile(r"(?<![a-z])(?:column|col|c|x)[ _-]?([0-9]+)")
-_WELL = re.compile(r"(?<![a-z0-9])([a-z]{1,2})[_-]?([0-9]+)(?![0-9])")
+_WELL = re.compile(r"(?<![a-z0-9])([a-z]{1,2})(?:[_-]| - )?([0-9]+)(?![0-9])")
+_NEW_WORD = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=well|tile|scan|spot)(?!s)")
 _NUMBER = re.compile(r"[0-9]+")
 
 
@@ -30,13 +31,9 @@ def place(names: Sequence[str], layout: Layout) -> Placed:
     """Names are without their extensions. Raises `InputError` rather than risk a shift."""
     if twice := [name for name, times in Counter(names).items() if times > 1]:
         raise InputError(f"two images are named {twice[0]}; keep one image for each spot")
-    labelled = {
-        name: (int(row[1]), int(column[1]))
-        for name in names
-        if (row := _ROW.search(name.lower())) and (column := _COLUMN.search(name.lower()))
-    }
-    if 2 * len(labelled) > len(names):
-        return _fitted(labelled, layout) or _refuse(labelled, layout)
+    if labelled := _labelled(names):
+        fitting = filter(None, (_fitted(reading, layout) for reading in labelled))
+        return next(fitting, None) or _refuse(labelled[0], layout)
     numbers = {name: [int(number) for number in _NUMBER.findall(name)] for name in names}
     usual = Counter(len(found) for found in numbers.values() if found).most_common(1)
     numbers = {
@@ -62,10 +59,34 @@ def place(names: Sequence[str], layout: Layout) -> Placed:
     )
 
 
+def _words(name: str) -> str:
+    """In lower case, with `WellB03` and `tileX3Y2` taken apart."""
+    return _NEW_WORD.sub("_", name).lower()
+
+
+def _labelled(names: Sequence[str]) -> list[dict[str, Place]]:
+    """The readings by the words for row and column that tell the most spots apart.
+
+    A name may hold lookalikes, such as Fiji's `C1-`, an objective's `x10` or the drug `Y27632`.
+    """
+    pairs = {
+        name: [(int(row), int(column)) for row, column in found]
+        for name in names
+        if (found := list(product(_ROW.findall(_words(name)), _COLUMN.findall(_words(name)))))
+    }
+    if 2 * len(pairs) <= len(names):
+        return []
+    readings = list(zip(*pairs.values(), strict=False))
+    most = max(len(set(places)) for places in readings)
+    return [
+        dict(zip(pairs, places, strict=True)) for places in readings if len(set(places)) == most
+    ]
+
+
 def _readings(numbers: dict[str, list[int]]) -> Iterator[dict[str, Place]]:
     """The ways to read a row and a column from every name that give each its own place."""
     wells = [
-        [(_letters(row), int(column)) for row, column in _WELL.findall(name.lower())]
+        [(_letters(row), int(column)) for row, column in _WELL.findall(_words(name))]
         for name in numbers
     ]
     pairs = [list(pairwise(found)) for found in numbers.values()]

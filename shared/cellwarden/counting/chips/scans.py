@@ -12,6 +12,7 @@ from cellwarden.counting.chips.folder import Folder
 from cellwarden.counting.chips.grid import Grid
 from cellwarden.counting.fields import cut
 from cellwarden.counting.options import Layout
+from cellwarden.counting.wording import file_name
 from cellwarden.images import Picture
 
 _DOUBT_PX = 2
@@ -62,11 +63,10 @@ def of_folder(folder: Folder) -> Scan:
     sizes = np.array([picture.pixels.shape[::-1] for picture in pictures])
     pitch = sizes.max(axis=0)
     corners = (np.array(places)[:, ::-1] - 1) * pitch
-    ceilings = [picture.ceiling for picture in pictures if picture.ceiling is not None]
     whole = Picture(
         np.broadcast_to(0, tuple(pitch[::-1] * folder.layout)),
         um_per_px=pictures[0].um_per_px,
-        ceiling=max(ceilings, default=None),
+        ceiling=folder.ceiling,
         simulated=all(picture.simulated for picture in pictures),
         notes=tuple(dict.fromkeys(note for picture in pictures for note in picture.notes))[:3],
     )
@@ -81,7 +81,7 @@ def of_folder(folder: Folder) -> Scan:
         np.hstack([corners, corners + sizes]),
         _Lazy(len(places), lambda number: folder.pixels(places[number])),
         folder.notes,
-        files={index(place): file.name for place, file in folder.files.items()},
+        files={index(place): file_name(file) for place, file in folder.files.items()},
     )
 
 
