@@ -92,5 +92,8 @@ def _analyse(
         return Refusal(str(source), f"a fault in Cellwarden stopped the analysis ({error!r})")
     entry = report.Entry(source, analysis.result)
     if out:
-        entry = report.write_one(out, assay, source, analysis, clickable=clickable)
+        try:
+            entry = report.write_one(out, assay, source, analysis, clickable=clickable)
+        except InputError as error:
+            return Refusal(str(source), str(error))
     return Done(entry, analysis.npz() if keep_arrays else None)

@@ -131,6 +131,12 @@ def test_a_doubtful_table_is_refused(tmp_path, header, row, footer, cause):
         marks(table(tmp_path, header, row, footer=footer))
 
 
+def test_a_fiji_table_that_gathered_two_images_is_refused(tmp_path):
+    (path := tmp_path / "a.csv").write_text(" ,Label,X,Y\n1,a.tif:0001,20,30\n2,b.tif,40,50\n")
+    with pytest.raises(InputError, match="dots of 2 images"):
+        marks(path)
+
+
 def test_dots_may_be_drawn(tmp_path):
     nearest = distances().min(axis=2)
     painted = tinted(grey(), (1, 1, 1))

@@ -27,6 +27,7 @@ _MARGIN_PX = 64
 _FIRST_SCALES = (0.5, 1, 0.125)
 _MEASURED_WELL_PX, _COUNTED_WELL_PX = (4.5, 36), (9.5, 25)
 _WINDOW_PX, _WINDOWS, _SPOTS_SAMPLED = 256, 4, 16
+_LARGE_PX = 2048
 _SHARED_ERROR = 0.03
 
 
@@ -81,7 +82,7 @@ class Counter:
             yield from (self.count(image, ceiling=ceiling) for image in images)
             return
         spans = [Levels.of(preparation.resized(s, scale_for(size_px))).span for s in sample]
-        least_span = 0.6 * float(np.quantile(spans, 0.75))
+        least_span = 0.6 * float(np.quantile(spans, 0.9))
         session = self._narrow_session
 
         def count(index: int) -> Counted:
@@ -192,9 +193,16 @@ def _checked(pixels: Numbers) -> Numbers:
     return pixels
 
 
+def _liveliest_parts(image: Numbers) -> list[Numbers]:
+    """All of an ordinary image, and enough of a large one to measure its cells."""
+    parts = [image[tile.own] for tile in tiles(image.shape, _LARGE_PX, 0)]
+    return sorted(parts, key=lambda part: -part[::4, ::4].std())[:_WINDOWS]
+
+
 def _fullest_windows(images: Sequence[Numbers], scale: float) -> list[Numbers]:
     """A few levelled parts of the images at this scale: those with the most light."""
-    scaled = [preparation.resized(image, scale) for image in images]
+    parts = [part for image in images for part in _liveliest_parts(image)]
+    scaled = [preparation.resized(part, scale) for part in parts]
     levels = [Levels.of(image) for image in scaled]
     span = max(level.span for level in levels)
     windows = []

@@ -10,7 +10,7 @@ from cellwarden.counting.cells import Cells
 
 Flag = Literal["saturated", "out of focus", "too dense"]
 
-_MOST_SATURATED, _LEAST_SHARPNESS, _MOST_BURIED = 0.3, 0.4, 0.3
+_MOST_SATURATED, _LEAST_SHARPNESS, _MOST_BURIED = 0.3, 0.5, 0.25
 _FEW = 5
 _SAMPLE = 500
 
@@ -50,11 +50,11 @@ def sharpness(pixels: Numbers, cells: Cells) -> float:
 
 
 def buried_share(cells: Cells) -> float:
-    """The share of cells that overlap three others, and so may hide more."""
+    """The share of cells that overlap two others, and so may hide more."""
     if len(cells) < _FEW:
         return 0
     diameters = cells.diameters_px
-    distances, nearest = KDTree(cells.centres).query(cells.centres, [2, 3, 4])
+    distances, nearest = KDTree(cells.centres).query(cells.centres, [2, 3])
     overlapping = distances < 0.85 * (diameters[:, None] + diameters[nearest]) / 2
     return float(overlapping.all(axis=1).mean())
 

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
@@ -85,17 +87,33 @@ def write_one(
     clickable: bool,
 ) -> Entry:
     """Write one measurement's arrays, exports and figures."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _ARRAYS).write_bytes(analysis.npz())
-    assay.export(analysis, folder)
     figures = assay.figures(analysis)
-    paths = tuple(write_figure(folder / f"{name}.png", figure) for name, figure in figures.items())
+    with _staged(folder) as stage:
+        (stage / _ARRAYS).write_bytes(analysis.npz())
+        assay.export(analysis, stage)
+        for name, figure in figures.items():
+            write_figure(stage / f"{name}.png", figure)
+    paths = tuple(folder / f"{name}.png" for name in figures)
     galleries = {}
     for name, gallery in (assay.galleries(analysis) if clickable else {}).items():
         axes = figures[name].axes[0]
         place = {"box": axes.get_position().bounds, "x": axes.get_xlim(), "y": axes.get_ylim()}
         galleries[name] = {"gallery": vars(gallery), **place}
     return Entry(source, analysis.result, paths, galleries=galleries)
+
+
+@contextmanager
+def _staged(folder: Path) -> Iterator[Path]:
+    """Files written here move into `folder`, where they may replace only earlier results."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        yield Path(scratch)
+        moves = {file: folder / file.name for file in Path(scratch).iterdir()}
+        taken = [place for place in moves.values() if place.exists()]
+        if not (folder / _ARRAYS).exists() and taken:
+            raise InputError(f"writing here would replace {taken[0]}; choose another folder")
+        for file, place in moves.items():
+            file.replace(place)
 
 
 def write_all(

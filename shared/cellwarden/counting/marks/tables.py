@@ -11,6 +11,8 @@ from cellwarden.tables import Table, read_tables
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 _UNIT = re.compile(r"[\s_(\[]+(px|pixels?|[µμu]m|microns?)[)\]]?$")
+_IMAGE = re.compile(r"[^:]+\.(tiff?|png|jpe?g)(?=:|$)", re.IGNORECASE)
+"""How Fiji's column Label begins."""
 _SUMMARIES = {"mean", "average", "sd", "min", "max", "total", "sum"}
 """Rows that Fiji's Summarize and spreadsheets add."""
 _HEADINGS = (
@@ -43,6 +45,8 @@ def read_dot_table(path: Path) -> tuple[Floats, bool]:
     if len(headed or tables) > 1:
         raise InputError("several sheets of the workbook could be meant; keep only one")
     table, (first_row, columns, in_um) = headed[0] if headed else (tables[0], _bare(tables[0]))
+    if len(named := {m[0] for word in table.words.values() if (m := _IMAGE.match(word))}) > 1:
+        raise InputError(f"the table has dots of {len(named)} images; save a table for each")
     summaries = {row for (row, _), word in table.words.items() if word.lower() in _SUMMARIES}
     rows = [row for row in range(first_row, len(table.numbers)) if row not in summaries]
     dots = table.numbers[np.array(rows, int)][:, columns]
