@@ -50,12 +50,27 @@ def test_a_sheet_names_runs_by_name_or_path(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "filename,live\nrun 2.lst,9.0E+01\n",
+        "Run,Sample ID,Viability (%)\n1,run 2,90\n",
+        "Sample:,Cells/Single Cells/Live | Freq. of Parent\nrun 2.fcs,90\nMean,90\n",
+    ],
+)
+def test_a_cytometers_own_sheet_is_read(tmp_path, text):
+    assert read(tmp_path, text)[0] == {"june/run 2": {"live": 0.9}}
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("run,live\nrun 1,90\n", "could be june/run 1 or may/run 1"),
         ("run,live\nrun 2,90\nrun 2,80\n", "other values"),
         ("run,live\nrun 9,90\n", "no row names"),
         ("run,CD4\nrun 2,90\n", "needs a column of shares"),
+        ("run,live\n", "no rows"),
+        ("run,dead\nrun 2,0.5\nmay/run 1,7%\n", "line 2, 0.5 may be a fraction or percent"),
+        ("run,live,dead\nrun 2,50,50\nmay/run 1,0.9,0.1\n", "line 3, 0.9 may be a fraction"),
     ],
 )
 def test_a_sheet_that_cannot_be_matched_is_refused(tmp_path, text, cause):

@@ -1,5 +1,6 @@
 """`--cytometry`: a sheet of flow cytometry's values for some of a command's measurements."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
@@ -11,7 +12,11 @@ from cellwarden.learning.classes import folded, some_of
 from cellwarden.tables import read_sheet
 from cellwarden.tables.workbook import is_workbook
 
-_NAME_COLUMNS = ("file", "run", "sample", "name", "sample name", "file name", "source", "path")
+_NAME_COLUMNS = (
+    *("file", "filename", "file name", "path", "source", "run", "name"),
+    *("sample", "sample:", "sample name", "sample id"),
+)
+_SUFFIX = re.compile(r"\.(?:fcs|lst|zip)$", re.IGNORECASE)
 
 
 def read(
@@ -21,6 +26,8 @@ def read(
     if not sheet.is_file():
         raise InputError("no such file")
     rows = read_sheet(sheet, _NAME_COLUMNS)
+    if not rows:
+        raise InputError("the sheet has no rows below its headings")
     labels = [row.cells.get("label", "") for row in rows]
     measured = composition.of_rows(rows, labels, classes, workbook=is_workbook(sheet))
     if not any(composition.among(own, classes) for own in measured):
@@ -31,11 +38,19 @@ def read(
     for source in sources:
         for steps in _names(source):
             called[steps].add(str(source))
+
+    def named(name: str) -> set[str]:
+        return called[_steps(name)] or called[_steps(_SUFFIX.sub("", name))]
+
+    column = max(
+        (column for column in _NAME_COLUMNS if column in rows[0].cells),
+        key=lambda column: sum(bool(named(row.cells[column])) for row in rows),
+    )
     values: dict[str, composition.Composition] = {}
     strangers = []
     for row, own in zip(rows, measured, strict=True):
-        name = next(row.cells[column] for column in _NAME_COLUMNS if column in row.cells)
-        matches = sorted(called[_steps(name)]) if own else None
+        name = row.cells[column]
+        matches = sorted(named(name)) if own else None
         if matches == []:
             strangers.append(name or f"line {row.line}")
         elif matches and len(matches) > 1:

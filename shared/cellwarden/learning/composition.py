@@ -17,11 +17,13 @@ _USUAL = ("live", "dead", "apoptotic", "necrotic")
 _UNMEASURED = ("", "-", "–", "—", "na", "n/a", "nd", "n.d.", "nan", "#n/a")
 _MOST = 1.02
 """A cytometer's rounded shares may add up to a little over the whole."""
-_NUMBER = r"(?P<number>\d*[.,]?\d+(?:e-\d+)?) ?(?P<sign>%?)"
+_NUMBER = r"(?P<number>\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?P<sign>%?)"
 _NAME = r"(?P<name>(?:(?! [\d.,]+ )[^%:=])+?)"
 _FORMS = (re.compile(rf"{_NAME}[ :=]+{_NUMBER}"), re.compile(rf"{_NUMBER} {_NAME}"))
 _BETWEEN = re.compile(r";|,(?!\d)|(?<!\d),")
 _ORNAMENTS = re.compile(r"[%()\[\]_]|\b(?:percent|pct|fraction|facs|cytometry|cells|in)\b")
+_GATE = re.compile(r"(?:.*/)?(?P<name>[^/|]+?) ?\| ?freq\. of .*")
+"""FlowJo's heading, as in Cells/Singlets/Live | Freq. of Parent."""
 
 
 class _Typed(NamedTuple):
@@ -60,7 +62,7 @@ def columns(rows: Sequence[SheetRow], classes: Collection[str]) -> dict[str, str
     """The headings that give a composition, each with the class that it means."""
     known = {_key(name): name for name in (*_USUAL, *classes, _PURITY, COLUMN)}
     headings = [h for h in (rows[0].cells if rows else ()) if _has_a_number(rows, h)]
-    meant = {h: known.get(_key(h)) or known.get(_key(_ORNAMENTS.sub(" ", h))) for h in headings}
+    meant = {h: known.get(_key(h)) or known.get(_key(_plain(h))) for h in headings}
     return {heading: name for heading, name in meant.items() if name}
 
 
@@ -76,16 +78,25 @@ def of_rows(
     bare = [[cell.number for cell in own.values() if not cell.is_percent] for own in cells]
     in_percent = any(number > 1 for own in bare for number in own)
     # A workbook holds 90% as 0.9, and shares that add up to 1 are no percentages.
-    are_fractions = workbook or any(len(own) > 1 and 0.9 < sum(own) <= _MOST for own in bare)
-    heading = next((heading for heading in meant if "%" in heading), None)
+    are_fractions = workbook or any(map(_is_whole, bare))
+    heading = next((h for h in meant if "%" in h or _GATE.fullmatch(h)), None)
     if heading and any(map(any, bare)) and not (in_percent or are_fractions):
         raise InputError(
             f"no number under {heading} is over 1, so they may be fractions or percent; "
             "write % after each, or take it out of the heading"
         )
+    has_signs = any(cell.is_percent for own in cells for cell in own.values())
     found = []
-    for row, own in zip(rows, cells, strict=True):
+    for row, own, numbers in zip(rows, cells, bare, strict=True):
+        if in_percent:
+            is_in_doubt = _is_whole(numbers) and len(numbers) == len(own) and _has_live(own)
+        else:
+            is_in_doubt = has_signs and any(numbers) and not are_fractions
         try:
+            if is_in_doubt:
+                raise InputError(
+                    f"{max(numbers):g} may be a fraction or percent; write % after each share"
+                )
             text = " ".join(row.cells[h] for h, name in meant.items() if name == COLUMN)
             found.append(_shares(own, in_percent) or (parse(text) if _is_given(text) else {}))
         except InputError as error:
@@ -106,6 +117,19 @@ def _cells(row: SheetRow, label: str, meant: Mapping[str, str]) -> dict[str, _Ty
         if cells.setdefault(name, _typed(match)) != _typed(match):
             raise InputError(f"on line {row.line}, two columns give different shares of {name}")
     return cells
+
+
+def _plain(heading: str) -> str:
+    gate = _GATE.fullmatch(heading)
+    return _ORNAMENTS.sub(" ", gate["name"] if gate else heading)
+
+
+def _is_whole(numbers: Sequence[float]) -> bool:
+    return len(numbers) > 1 and 0.9 < sum(numbers) <= _MOST
+
+
+def _has_live(names: Iterable[str]) -> bool:
+    return _LIVE[0] in map(_key, names)
 
 
 def _has_a_number(rows: Sequence[SheetRow], heading: str) -> bool:
