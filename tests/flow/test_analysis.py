@@ -91,6 +91,14 @@ def test_a_run_without_cells_says_so_and_still_has_its_figures(run):
     assert [plot.title for plot in FLOW.plots(analysis)] == ["Sizes"]
 
 
+def test_the_largest_debris_is_not_taken_for_a_sample_of_cells(run, tmp_path):
+    path, _ = FLOW.simulate(tmp_path, 0, FLOW.simulation(particles=300, debris_percent=100, seed=1))
+    result = analyse(path).result
+    assert FLOW.summarise(result).headline == "Hardly any cells"
+    assert "there are no shares" in result.warnings[0]
+    assert not analyse(run[0]).result.is_only_debris
+
+
 def test_a_filter_through_the_cells_is_warned_of_and_an_empty_one_refused(run):
     assert analyse(run[0]).result.warnings == ()
     assert "--max-um 12" in analyse(run[0], max_um=12).result.warnings[0]

@@ -89,7 +89,7 @@ def summarise(classes: Mapping[str, Agreement]) -> Summary:
         for name, own in classes.items()
     ]
     columns = ["Class", "Samples", "R²", "Slope", "Intercept", "Bias", "95% limits of agreement"]
-    facts = {"differences": "are imaging − cytometry, in percentage points"}
+    facts = {"differences": "imaging − cytometry, in percentage points"}
     if any(own.r_squared is None for own in classes.values()):
         facts["a regression"] = f"needs {FEWEST_PAIRS} samples whose shares differ"
     return Summary("Agreement with flow cytometry", facts, columns, rows)

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from cellwarden.learning.contract import Progress
     from cellwarden.learning.model import Model
 
+_NO_SHARES = dict.fromkeys(("fractions", "intervals", "class_concentrations")) | {"warnings": ()}
+
 
 def analyse(
     source: Source, options: Options, model: Model | None = None, progress: Progress | None = None
@@ -70,6 +72,8 @@ def analyse(
         simulated=run.simulated,
         **judged,
     )
+    if result.is_only_debris:
+        result = result.model_copy(update=_NO_SHARES)
     warnings = (*cautions.of_run(result, diameters_um, card), *result.warnings, *run.notes)
     return Analysis(result.model_copy(update={"warnings": warnings}), arrays | sample.arrays())
 

@@ -17,6 +17,12 @@ def of_run(result: Flow, diameters_um: Numbers, card: FlowCard | None) -> Iterat
         yield result.drift.message
     if not result.cells:
         yield _no_cells(result)
+    elif result.is_only_debris:
+        yield (
+            f"Only {result.cells:,} of {result.particles:,} particles pass the size filter, and "
+            "narrowly, so they may be the largest debris and there are no shares. For smaller "
+            "cells, give --min-um."
+        )
     elif (share := (result.unrecognised or 0) / result.cells) > MOST_UNRECOGNISED:
         yield f"{share:.0%} of the cells fit no class, so there are no shares. {_CAUSES}"
     elif share > _MANY_UNRECOGNISED:

@@ -93,11 +93,11 @@ def _typical(result: Flow, view: View) -> dict[str, Particles]:
             peak = parts.peak(view.classes[name], view.extent)
             rows = own[pictures.nearest(view.cell_points[own], peak)]
             groups[f"Called {name}, nearest to the peak of its fingerprint"] = view.cells[rows]
-        groups["Fit no class"] = view.cells[view.cell_classes < 0]
+        groups["Fit no class, at random"] = view.cells[view.cell_classes < 0]
     else:
-        groups["Cells" if result.cell_range_um else "Particles"] = view.cells
-    groups["Debris"] = np.flatnonzero(view.kinds == sizes.DEBRIS)
-    groups["Aggregates"] = np.flatnonzero(view.kinds == sizes.AGGREGATE)
+        groups[f"{'Cells' if result.cell_range_um else 'Particles'}, at random"] = view.cells
+    groups["Debris, at random"] = np.flatnonzero(view.kinds == sizes.DEBRIS)
+    groups["Aggregates, at random"] = np.flatnonzero(view.kinds == sizes.AGGREGATE)
     particles = view.sample.particles
     return {
         title: particles[rows[: pictures.NEAREST]] for title, rows in groups.items() if len(rows)

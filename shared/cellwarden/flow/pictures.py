@@ -21,10 +21,13 @@ _WHOLE_SHARE = 0.9
 """Of the images. The others are shrunk to fit."""
 
 
+def _reach_px(particles: Particles) -> float:
+    return float(np.quantile([max(crop.shape[:2]) for crop in particles.crops], _WHOLE_SHARE))
+
+
 def squares(particles: Particles) -> Numbers:
     """Particles × side × side × RGB, in eight bits."""
-    crops = particles.crops
-    reach_px = float(np.quantile([max(crop.shape[:2]) for crop in crops], _WHOLE_SHARE))
+    crops, reach_px = particles.crops, _reach_px(particles)
     # JPEG's blocks then end where the squares do.
     side = min(16 * int(np.ceil(reach_px / 16)), _LARGEST_PX)
     black, white = np.quantile(np.concatenate([c.ravel() for c in crops[:300]]), (1e-4, 1 - 1e-4))
@@ -71,9 +74,16 @@ def draw(groups: Mapping[str, Particles]) -> Figure:
     """Each group under its title; none is empty."""
     from matplotlib.figure import Figure
 
-    sizes = [len(group) for group in groups.values()]
-    parts = np.split(squares(Particles.joined(list(groups.values()))), np.cumsum(sizes)[:-1])
-    figure = Figure((12, 1.55 * len(groups) + 0.2), layout="constrained")
-    for number, (title, pictures) in enumerate(zip(groups, parts, strict=True), 1):
-        show(figure.add_subplot(len(groups), 1, number), pictures, title, NEAREST // 2)
+    sizes, every = [len(own) for own in groups.values()], Particles.joined(list(groups.values()))
+    parts, columns = np.split(squares(every), np.cumsum(sizes)[:-1]), NEAREST // 2
+    rows = [-(-size // columns) for size in sizes]
+    figure = Figure((12, 0.6 * sum(rows) + 0.35 * len(rows) + 0.3), layout="constrained")
+    grid = figure.subplots(len(rows), squeeze=False, height_ratios=rows)
+    for (axes,), title, pictures in zip(grid, groups, parts, strict=True):
+        show(axes, pictures, title, columns)
+    width = (
+        f"{_reach_px(every) * (every.um_per_px or 1):.0f} {'µm' if every.um_per_px else 'pixels'}"
+    )
+    scale = f"Each square is {width} wide. A larger image is shrunk to fit."
+    figure.supxlabel(scale, fontsize=8, color="#4b5563")
     return figure

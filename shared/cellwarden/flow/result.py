@@ -45,3 +45,11 @@ class Flow(Result):
     model: str | None
     """The start of the SHA-256 of the model's first ONNX file."""
     simulated_model: bool
+
+    @property
+    def is_only_debris(self) -> bool:
+        """Whether the cells are so few and so small that they are just the largest debris."""
+        if not (self.cell_range_um and self.median_diameter_um):
+            return False
+        is_small = self.median_diameter_um < 1.25 * self.cell_range_um[0]
+        return is_small and self.cells < 0.1 * self.debris

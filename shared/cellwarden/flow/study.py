@@ -20,6 +20,7 @@ from cellwarden.flow.labelled import Taught
 from cellwarden.flow.learning import part_of
 from cellwarden.flow.lessons import Lessons, of_all_sizes
 from cellwarden.flow.monitor import training as monitor
+from cellwarden.flow.monitor.card import FEWEST_PARTICLES
 from cellwarden.flow.monitor.checking import Checker
 from cellwarden.flow.options import Settings
 from cellwarden.flow.particles import Particles
@@ -38,6 +39,11 @@ _TITLES = {
     "regression": "Mixtures of held-out cells",
 }
 _MIXED, _MOST_PANELS = 1000, 8
+_NO_MIXTURES = (
+    "There is no regression: a purity alone does not say how much of each other class a control "
+    "holds. Give a column for each class."
+)
+_NO_MAPS = f"There are no maps: they need a class with {FEWEST_PARTICLES} particles to learn from."
 
 
 def run_study(
@@ -58,6 +64,7 @@ def run_study(
     pairs = agreement.paired(
         _mixtures(card, held, {n: own.bins for n, own in placed.items()}, seed)
     )
+    warnings = [*lessons.warnings, *trained.warnings, *[_NO_MIXTURES] * (not pairs)]
     if plots := cytometry.plots(pairs, "composition"):
         figure = Figure((12, 5.4), layout="constrained")
         for axes, plot in zip(figure.subplots(1, 2), plots.values(), strict=True):
@@ -71,17 +78,21 @@ def run_study(
         name: own for name, own in whole.items() if [c.name for c in seen + held].count(name) == 1
     }
     runs = list(_by_class(seen, whole).items())
-    mapper, onnx = monitor.train(runs, seed=seed, effort=effort, progress=part_of(progress, 0.8, 1))
-    unfiltered, checker = _by_class(held, whole), Checker(mapper, onnx)
-    points = {name: checker.check(own).points for name, own in unfiltered.items()}
-    folder.write_figures({"maps": _panels(unfiltered, points, mapper.extent, "UMAP")})
+    if any(len(own) >= FEWEST_PARTICLES for _, own in runs):
+        tell = part_of(progress, 0.8, 1)
+        mapper, onnx = monitor.train(runs, seed=seed, effort=effort, progress=tell)
+        unfiltered, checker = _by_class(held, whole), Checker(mapper, onnx)
+        points = {name: checker.check(own).points for name, own in unfiltered.items()}
+        folder.write_figures({"maps": _panels(unfiltered, points, mapper.extent, "UMAP")})
+    else:
+        warnings.append(_NO_MAPS)
 
     classes = {name: agreement.agree(own) for name, own in pairs.items()}
     folder.write_tables({"agreement.csv": agreement.records(classes)})
     headline = f"{sum(map(len, cells.values())):,} held-out cells, on {origin} data"
     facts = {"balanced accuracy": f"{trained.score.balanced_accuracy:.1%} in training's folds"}
     summary = replace(agreement.summarise(classes), headline=headline, facts=facts)
-    folder.write_page(summary, warnings=(*lessons.warnings, *trained.warnings))
+    folder.write_page(summary, warnings=warnings)
     return summary
 
 
@@ -135,8 +146,7 @@ def _mixtures(
     main = next(iter(among({"live": 1}, bins) or bins))
     ordered = [control for name in bins for control in held if control.label == name]
     sizes = [len(control.particles) for control in ordered]
-    # A control with a purity alone does not say how much of another class it holds.
-    known = [c.shares.get(main, np.nan) if c.shares else c.label == main for c in ordered]
+    known = [_share(control, main, card.classes) for control in ordered]
     truth, every = np.repeat(np.array(known, float), sizes), np.concatenate(list(bins.values()))
     is_main = np.repeat([control.label == main for control in ordered], sizes)
     pools = [np.flatnonzero(own & ~np.isnan(truth)) for own in (is_main, ~is_main)]
@@ -151,3 +161,10 @@ def _mixtures(
             yield agreement.Estimated(
                 f"{percent}%", "", planted, shares.fractions, shares.intervals
             )
+
+
+def _share(control: Control, name: str, classes: Sequence[str]) -> float:
+    """NaN if the control's stated shares leave it open."""
+    shares = {control.label: max(1 - sum(control.shares.values()), 0), **control.shares}
+    rest = max(1 - sum(shares.values()), 0)
+    return shares.get(name, rest if len(shares) == len(classes) - 1 or rest < 0.01 else np.nan)

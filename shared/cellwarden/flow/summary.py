@@ -48,6 +48,8 @@ def _headline(result: Flow) -> str:
         headline = ", ".join(f"{result.fractions[name]:.1%} {name}" for name in shown)
     elif not result.cells:
         headline = "no cells"
+    elif result.is_only_debris:
+        headline = "hardly any cells"
     elif result.unrecognised:
         headline = "no shares, as most cells fit no class"
     else:
@@ -63,7 +65,8 @@ def _headline(result: Flow) -> str:
 def _standing(result: Flow) -> Literal["good", "warn", "bad"] | None:
     if result.drift and result.drift.alert:
         return "bad"
-    return "warn" if not result.cells or (result.unrecognised and not result.fractions) else None
+    is_empty = not result.cells or result.is_only_debris
+    return "warn" if is_empty or (result.unrecognised and not result.fractions) else None
 
 
 def _ranked(result: Flow) -> list[str]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _POINTS_A_PX = 0.75
 _DASHES = {"solid": "-", "dash": "--", "dot": ":"}
 _SYMBOLS = {"circle": "o", "diamond": "D", "x": "X"}
-_LONGEST_FLAT_LABELS, _LINE = 60, 95
+_LONGEST_FLAT_LABELS, _LINE, _LEGEND_LINE = 60, 95, 95
 
 
 def still(plot: Plot) -> Figure:
@@ -34,7 +34,7 @@ def still(plot: Plot) -> Figure:
         textwrap.fill(plot.caption, _LINE), fontsize=8, color="#4b5563", parse_math=False
     )
     if labels := axes.get_legend_handles_labels()[1]:
-        columns = 4 if max(map(len, labels)) < 16 else 2
+        columns = int(np.clip(_LEGEND_LINE // (max(map(len, labels)) + 6), 1, 5))
         figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
     return figure
 

@@ -10,10 +10,11 @@ from cellwarden.flow.plots import parts
 from cellwarden.report.plots import GREY, Json, text
 
 _PERCENT = [-3, 103]
+_CYTOMETRY = "flow cytometry"
 _Pairs = Mapping[str, Sequence[Pair]]
 
 
-def plots(pairs: _Pairs, standard: str = "flow cytometry") -> dict[str, Plot]:
+def plots(pairs: _Pairs, standard: str = _CYTOMETRY) -> dict[str, Plot]:
     if not pairs:
         return {}
     colours = parts.colours(sorted(pairs, key=str.casefold))
@@ -47,7 +48,8 @@ def _regression(pairs: _Pairs, colours: Mapping[str, str], standard: str) -> Plo
         "showlegend": True,
     }
     fits = f"For {'; '.join(words)}." if words else "A regression needs three samples that differ."
-    caption = f"{fits} The dotted line is perfect agreement. A control agrees by its training."
+    caption = f"{fits} The dotted line is perfect agreement."
+    caption += " Runs that the model learned from flatter it." * (standard == _CYTOMETRY)
     return Plot(f"Imaging against {standard}", caption, data, layout)
 
 

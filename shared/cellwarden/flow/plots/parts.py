@@ -1,7 +1,8 @@
 """What several figures are made of."""
 
+import re
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import cycle, takewhile
 
 import contourpy
 import numpy as np
@@ -19,7 +20,7 @@ _ENCLOSED = {0.5: 2.4, 0.8: 1.5, 0.95: 0.8}
 """The width of the line around each share."""
 _USUAL = {"live": GREEN, "dead": RED}
 _ASPECT = 1.4
-_MOST_NAMED = 40
+_MOST_NAMED, _LONGEST_NAME = 40, 25
 
 
 def colours(classes: Sequence[str]) -> dict[str, str]:
@@ -89,10 +90,25 @@ def plane(extent: Extent, name: str) -> Json:
 
 def run_axis(names: Sequence[str], title: str = "") -> Json:
     """A place for each run, from 0."""
-    short = [text(name if len(name) <= 22 else f"…{name[-21:]}") for name in names]
-    short *= len(names) <= _MOST_NAMED
+    short = list(map(text, _shortened(names))) if len(names) <= _MOST_NAMED else []
     ticks = {"tickvals": list(range(len(short))), "ticktext": short}
     return axis(title, range=[-0.5, len(names) - 0.5], showgrid=False, **ticks)
+
+
+def _shortened(names: Sequence[str]) -> list[str]:
+    """An instrument's names are long and much alike, so the words that they share go first."""
+    long = {name: re.findall(r"[^\W_]+|.", name) for name in names if len(name) > _LONGEST_NAME}
+    start, end = (_shared([words[::way] for words in long.values()]) for way in (1, -1))
+    short = {}
+    for name, words in long.items():
+        rest, half = "".join(words[start : len(words) - end]) or name, _LONGEST_NAME // 2
+        short[name] = rest if len(rest) <= _LONGEST_NAME else f"{rest[:half]}…{rest[-half:]}"
+    return [short.get(name, name) for name in names]
+
+
+def _shared(lists: Sequence[Sequence[str]]) -> int:
+    """How many words they all begin with."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
 
 
 def chart_of(
