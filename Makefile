@@ -55,10 +55,10 @@ bench-relaxometry: install ## Measure relaxometry and the API (about an hour)
 	$(BIN)/python -m benchmarks.paper_methods --line-splits 3
 	$(BIN)/python -m benchmarks.api_scale
 
-# TensorFlow lags behind Python's releases, so StarDist has an environment of its own.
+# TensorFlow needs an older NumPy, so StarDist has an environment of its own.
 build/stardist: | $(UV)
-	$(UV) venv --quiet --python 3.12 $@
-	$(UV) pip install --quiet --python $@ stardist==0.9.2 tensorflow-cpu==2.22.1
+	$(UV) venv --quiet $@
+	$(UV) pip install --quiet --python $@ stardist==0.9.2 tensorflow-cpu==2.22.1 'numpy<2.6'
 
 bench-counting: install build/stardist ## Measure cell counting (about an hour)
 	$(BIN)/python -m benchmarks.counting_speed build/stardist/bin/python
@@ -67,7 +67,10 @@ bench-counting: install build/stardist ## Measure cell counting (about an hour)
 	$(BIN)/python -m benchmarks.paper_counter --out build/paper-counter
 
 bench-flow: install ## Measure flow imaging (about an hour)
+	$(BIN)/python -m benchmarks.flow_speed
+	$(BIN)/python -m benchmarks.flow_shares
 	$(BIN)/python -m benchmarks.flow_monitor
+	$(BIN)/python -m benchmarks.flow_monitor real
 
 constraints: | $(UV) ## Pin the newest versions that pyproject.toml allows
 	echo '# Written by `make constraints`.' > constraints.txt

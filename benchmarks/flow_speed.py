@@ -85,9 +85,7 @@ def main(folder):
         for _ in range(3)
     ]
     ours, plain = map(statistics.median, zip(*pairs, strict=True))
-    print(
-        f"library: {size / ours:,.0f} particles/s; torch loop {size / plain:,.0f}; {plain / ours:.1f}×"
-    )
+    print(f"library: {size / ours:,.0f} a second; torch: {size / plain:,.0f}; {plain / ours:.1f}×")
     for size, run in runs.items():
         for more in ((), ("--out", folder / "report")):
             result, seconds, peak = command("flow", run, "--model", folder / "model", *more)

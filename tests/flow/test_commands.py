@@ -110,6 +110,14 @@ def test_one_class_or_one_run_under_two_labels_is_refused(tmp_path):
         lessons(tmp_path)
 
 
+def test_a_report_replaces_no_file_of_the_users(tmp_path):
+    write_runs(tmp_path, "run")
+    (own := tmp_path / "run" / "particles.csv").write_text("mine")
+    run = command("flow", tmp_path / "run", "--out", tmp_path)
+    assert (run.exit_code, own.read_text()) == (1, "mine")
+    assert "would replace" in run.stderr
+
+
 def test_a_missing_collage_costs_only_its_own_run_and_a_report_is_no_run(tmp_path):
     write_runs(tmp_path, "good", "bad")
     next((tmp_path / "bad").glob("*.tif")).unlink()

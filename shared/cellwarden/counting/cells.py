@@ -24,7 +24,7 @@ class Cells:
     outlines: Numbers
     """Cells × `CORNERS` × 2."""
     scores: Numbers
-    """From 0.5 for a doubtful cell to 1 for a certain one."""
+    """From 0.4 for a doubtful cell to 1 for a certain one."""
 
     def __len__(self) -> int:
         return len(self.centres)

@@ -19,7 +19,7 @@ from cellwarden.learning.runtime import Session
 from cellwarden.threads import cores
 
 SHIPPED = Path(__file__).parent / "shipped" / "model.onnx"
-THRESHOLD = 0.45
+THRESHOLD = 0.4
 """The least score of a cell."""
 SMALLEST_PX = 3.5
 

@@ -64,7 +64,7 @@ def real_images(archive: Path) -> list[Original]:
 
 @dataclass(frozen=True)
 class Effort:
-    steps: int = 21_000
+    steps: int = 11_000
     batch: int = 16
     scenes: int = 5000
     """How many made-up images the crops are drawn from."""
