@@ -24,9 +24,9 @@ def bins(shares, count, rng):
     return Placed.of(outputs, 1, np.inf).bins
 
 
-def card(compositions, rng, count=3000):
+def card(compositions, rng, count=3000, in_a_group=10):
     read = np.concatenate([bins(shares, count, rng) for shares in compositions])
-    mixes, groups = compositions.repeat(count, axis=0), np.arange(len(read))
+    mixes, groups = compositions.repeat(count, axis=0), np.arange(len(read)) // in_a_group
     calibration = calibrating.calibration(np.stack([read, read]), mixes, groups)
     return SimpleNamespace(classes=CLASSES, calibration=calibration)
 
@@ -44,6 +44,14 @@ def test_shares_are_unbiased_where_counting_is_not_and_their_intervals_hold(comp
     assert np.abs(np.mean(errors, axis=0)).max() < 0.005
     assert np.abs(errors).mean() < 0.4 * np.abs(counted).mean()
     assert np.mean(held) >= 0.93
+
+
+def test_intervals_are_wider_if_each_class_was_seen_in_one_run_only():
+    read, widths = bins([0.6, 0.3, 0.1], 3000, np.random.default_rng(3)), []
+    for in_a_group in (10, 1):
+        shares = estimate(card(IMPURE, np.random.default_rng(4), in_a_group=in_a_group), read)
+        widths.append(np.ptp(shares.intervals["live"]))
+    assert widths[1] > 1.5 * widths[0]
 
 
 MODEL = card(IMPURE, np.random.default_rng(1))

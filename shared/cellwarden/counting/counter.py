@@ -28,7 +28,8 @@ _FIRST_SCALES = (0.5, 1, 0.125)
 _MEASURED_WELL_PX, _COUNTED_WELL_PX = (4.5, 36), (9.5, 25)
 _WINDOW_PX, _WINDOWS, _SPOTS_SAMPLED = 256, 4, 16
 _LARGE_PX = 2048
-_SHARED_ERROR = 0.03
+_SHARED_ERROR = 0.08
+"""As a standard deviation. Real images err by this much; simulated ones by far less."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from cellwarden.flow.fingerprint.placing import BINS_IN_A_CLASS
 _Z_95 = 1.96
 _ERROR_DOUBT = 0.2
 """How much the network's error rates may differ in a new run, as a standard deviation."""
+_UNTRIED_DOUBT = 0.06
+"""The share of a class that another run may read as other classes, if no second run was seen."""
 _FEW_CELLS = 100
 _WIDE = 0.3
 
@@ -108,6 +110,9 @@ def estimate(fingerprints: Fingerprints, bins: Ints) -> Shares | None:
     between = np.array(calibration.run_variance)
     between *= (stdtrit(max(calibration.runs, 2), 0.975) / _Z_95) ** 2
     variances += np.maximum(between, _ERROR_DOUBT**2 * mixture.mistaken(shares, linear))
+    if not calibration.runs and all(pool.groups == 1 for pool in calibration.pools):
+        others = (shares @ shares - shares**2) / (len(shares) - 1)
+        variances += _UNTRIED_DOUBT**2 * (shares**2 + others)
     low, high = _interval(shares, variances, total)
     warnings = []
     if total < _FEW_CELLS:

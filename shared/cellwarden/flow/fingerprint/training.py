@@ -1,5 +1,6 @@
 """Trains fingerprints: in folds, to learn how the network errs, and then on every particle."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,8 +30,9 @@ __all__ = ["Control", "Trained", "train"]
 
 _FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1000, 64, 100
 _GUESSES = 3
-_LIMIT_S = 240
+_LIMIT_S = 260
 """On a slower machine steps are left out, so that the default ends within five minutes."""
+_LEAST_S = 10.0
 _REGRESSED, _DESCRIBED, _DRAWN = 3000, 600, 400
 """Of each class: the particles for the rings, for its spread, and to draw its fingerprint."""
 
@@ -70,26 +72,33 @@ def train(
 ) -> Trained:
     """`effort` scales the number of steps. Raises `InputError` if the controls cannot serve."""
     progress(0, "Preparing the particles")
+    deadline = time.monotonic() + max(effort, 1) * _LIMIT_S
     material = Material.of(controls, seed)
     guessed = _guess(material, seed)
     folds = grouped_folds(material.labels, material.grouping.groups, _FOLDS, seed)
 
-    def learn(number: int, rows: Ints, step: str) -> Network:
+    def learn(number: int, rows: Ints, step: str, besides_s: float) -> Network:
+        """`besides_s` is what a fold takes on top of its network's steps."""
+
         def tell(share: float, _: str) -> None:
             progress((number + share) / (len(folds) + 1), step)
 
-        limit_s = max(effort, 1) * _LIMIT_S / (len(folds) + 1)
+        share_s = (deadline - time.monotonic()) / (len(folds) + 1 - number)
+        limit_s = max(share_s - besides_s, _LEAST_S)
         own_logs = logs and logs / step.lower().replace(" ", "-")
         return fit(material, guessed, rows, effort, limit_s, seed, tell, own_logs)
 
     readings: list[Numbers] = []
+    besides_s = _LEAST_S
     for number, (rows, others) in enumerate(folds):
-        network = learn(number, rows, f"Fold {number + 1} of {len(folds)}")
+        start = time.monotonic()
+        network = learn(number, rows, f"Fold {number + 1} of {len(folds)}", besides_s)
         own = material.tiles[others]
         readings.append(np.stack([network.logits(tiles) for tiles in (own, *drifted(own))]))
+        besides_s = time.monotonic() - start - network.seconds
     order = np.argsort(np.concatenate([others for _, others in folds]))
     held_out, *under_drift = np.concatenate(readings, axis=1)[:, order].astype(np.float64)
-    network = learn(len(folds), np.arange(len(held_out)), "Learning from every particle")
+    network = learn(len(folds), np.arange(len(held_out)), "Learning from every particle", besides_s)
 
     mixes = calibrating.compositions(material, Placed.of(held_out, 1, np.inf).probabilities)
     temperature = calibrating.temperature(held_out[:, LOGITS], mixes)
