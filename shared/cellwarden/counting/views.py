@@ -90,8 +90,8 @@ def line_errors(result: Count, chip: Chip) -> dict[str, Floats]:
     seeded = np.array([spot.status not in ("empty", "not counted") for spot in result.spots])
     seeded = seeded.reshape(values.shape)
     spread = (chip.ordinary_cv or 0) * (values[seeded].mean() if seeded.any() else 0)
-    lines: dict[str, Floats] = {"row": seeded.sum(axis=1), "column": seeded.sum(axis=0)}
-    return {line: 1.96 * spread / np.sqrt(spots.clip(1)) for line, spots in lines.items()}
+    lines = {"row": seeded.sum(axis=1), "column": seeded.sum(axis=0)}
+    return {line: 1.96 * spread / np.sqrt(np.ravel(n).clip(1)) for line, n in lines.items()}
 
 
 def trend_line(trend: Trend) -> tuple[float, float] | None:
