@@ -61,7 +61,8 @@ def test_a_scan_put_in_the_folder_that_up_prints_is_counted(up):
     content = write_cells(watched / "three cells.png", 3)
     with up.http() as http:
         project = Project(http, "default")
-        done = outcomes(project, 1)["three cells"]
+        (row,) = eventually(lambda: project.listing(search="three cells"), "the scan")
+        done = project.outcome(row["id"])
         assert (done["result"]["values"]["count"], done["instrument"]) == (3, "chip-scanner")
         assert project.call("GET", f"/measurements/{done['id']}/raw").content == content
 

@@ -83,7 +83,7 @@ class Counter:
             yield from (self.count(image, ceiling=ceiling) for image in images)
             return
         spans = [Levels.of(preparation.resized(s, scale_for(size_px))).span for s in sample]
-        least_span = 0.6 * float(np.quantile(spans, 0.9))
+        least_span = float(np.quantile(spans, 0.9))
         session = self._narrow_session
 
         def count(index: int) -> Counted:
