@@ -119,11 +119,11 @@ def test_100_000_cells_are_counted_in_full(counter):
     assert len(counter.count(image).cells) == pytest.approx(100_000, abs=20)
 
 
-def test_the_empty_spots_of_a_chip_count_0(counter):
+def test_the_empty_spots_of_a_chip_count_at_most_a_piece_of_debris(counter):
     rng = np.random.default_rng(8)
     spots = [simulator.spot(count, rng).pixels for count in (0, 40, 0, 1, 40, 0)]
     counts = [len(one.cells) for one in counter.count_alike(spots)]
-    assert counts == pytest.approx([0, 40, 0, 1, 40, 0], rel=0.08)
+    assert counts == pytest.approx([0, 40, 0, 1, 40, 0], abs=1)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from cellwarden.counting.cells import Cells
 
 Flag = Literal["saturated", "out of focus", "too dense"]
 
-_MOST_SATURATED, _LEAST_SHARPNESS, _MOST_BURIED = 0.3, 0.5, 0.25
+_MOST_SATURATED, _LEAST_SHARPNESS, _MOST_BURIED = 0.3, 0.5, 0.22
 _FEW = 5
 _SAMPLE = 500
 
@@ -23,7 +23,8 @@ def flags(pixels: Numbers, cells: Cells, ceiling: float | None) -> tuple[Flag, .
     found: dict[Flag, bool] = {
         "saturated": saturated_share(pixels, some, ceiling) > _MOST_SATURATED,
         "out of focus": sharpness(pixels, some) < _LEAST_SHARPNESS,
-        "too dense": buried_share(cells) > _MOST_BURIED,
+        # Among few cells, one clump can bury a large share by chance.
+        "too dense": buried_share(cells) > _MOST_BURIED + 1.5 / len(cells) ** 0.5,
     }
     return tuple(flag for flag, raised in found.items() if raised)
 
