@@ -51,6 +51,23 @@ def test_the_seed_alone_decides_the_network_and_the_callers_generator_is_left_al
     assert not np.allclose(first, other)
 
 
+def test_a_run_that_was_cut_off_goes_on_from_its_checkpoint(tmp_path):
+    run = partial(train_network, RECIPE, quadrants(300, 1), quadrants(100, 2), seed=0)
+    checkpoint, steps = tmp_path / "checkpoint.pt", []
+
+    def cut_off(_share, step):
+        if step == "epoch 4 of 8":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(progress=cut_off, checkpoint=checkpoint)
+    resumed = run(progress=lambda _, step: steps.append(step), checkpoint=checkpoint)
+    whole = train()
+    assert steps[0] == "epoch 4 of 8"
+    assert (resumed.steps, resumed.curve) == (whole.steps, whole.curve)
+    assert np.array_equal(resumed.logits(np.eye(2)), whole.logits(np.eye(2)))
+
+
 def test_another_objective_fits_a_line_with_no_validation_samples():
     x = torch.linspace(-1, 1, 64)[:, None]
     recipe = replace(

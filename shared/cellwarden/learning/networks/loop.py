@@ -80,13 +80,6 @@ def train_network(
         held_out = DataLoader(validation, recipe.batch_size)
         steps, step = recipe.epochs * len(shuffled), 0
         start, curve = time.monotonic(), []
-        if checkpoint and checkpoint.exists():
-            kept = torch.load(checkpoint, device)
-            module.load_state_dict(kept["module"])
-            optimiser.load_state_dict(kept["optimiser"])
-            torch.set_rng_state(kept["random"].cpu())
-            curve = [Epoch(*figures) for figures in kept["curve"]]
-            step, start = kept["step"], start - kept["seconds"]
 
         def done() -> float:
             # A slow start alone must not make the result depend on the clock.
@@ -94,6 +87,14 @@ def train_network(
             return min(max(step / steps, by_clock), 1)
 
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda _: _rate(done(), steps))
+        # Only now, since a new schedule overwrites the optimiser's rate.
+        if checkpoint and checkpoint.exists():
+            kept = torch.load(checkpoint, device)
+            module.load_state_dict(kept["module"])
+            optimiser.load_state_dict(kept["optimiser"])
+            torch.set_rng_state(kept["random"].cpu())
+            curve = [Epoch(*figures) for figures in kept["curve"]]
+            step, start = kept["step"], start - kept["seconds"]
 
         def run_epoch(epoch: int, batches: DataLoader[Any]) -> dict[str, float]:
             nonlocal step
