@@ -7,7 +7,6 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from threading import Semaphore
-from typing import ParamSpec, TypeVar
 
 from cellwarden.assay import Analysis, Refusal, Source, assays
 from cellwarden.errors import InputError
@@ -17,8 +16,6 @@ MAX_MEMORY_BYTES = 2 << 30
 MAX_CPU_S = 200
 MAX_SHEET_ROWS = 20_000
 _RUNNING = Semaphore(2)
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 def run[**P, T](function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:

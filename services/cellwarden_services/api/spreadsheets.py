@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
 
 from cellwarden.assay import Cell, assays
 from cellwarden.platform import rest
@@ -11,8 +10,6 @@ from cellwarden_services.api.records import audit, listing, models, trainings
 from cellwarden_services.api.records.database import Database
 
 Line = dict[str, Cell]
-T = TypeVar("T")
-P = TypeVar("P", bound=rest.Paging)
 _PAGE = 200
 
 

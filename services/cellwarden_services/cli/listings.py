@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import TypeVar
 
 from cellwarden.assay import Strict, Summary
 from cellwarden_services.cli.printer import Printer
-
-T = TypeVar("T", bound=Strict)
 
 
 def show[T: Strict](

@@ -4,14 +4,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import typer
 
 from cellwarden.assay import Refusal, Summary
 from cellwarden.errors import InputError
-
-T = TypeVar("T")
 
 
 class Printer:

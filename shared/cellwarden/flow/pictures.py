@@ -9,6 +9,7 @@ import numpy as np
 
 from cellwarden.arrays import Numbers
 from cellwarden.flow.particles import Particles
+from cellwarden.report.plots import CAPTION_GREY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,5 +86,5 @@ def draw(groups: Mapping[str, Particles]) -> Figure:
         f"{_reach_px(every) * (every.um_per_px or 1):.0f} {'µm' if every.um_per_px else 'pixels'}"
     )
     scale = f"Each square is {width} wide. A larger image is shrunk to fit."
-    figure.supxlabel(scale, fontsize=8, color="#4b5563")
+    figure.supxlabel(scale, fontsize=8, color=CAPTION_GREY)
     return figure

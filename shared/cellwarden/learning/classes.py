@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from cellwarden.errors import InputError
 from cellwarden.learning.verdict import UNKNOWN
@@ -17,9 +17,6 @@ class _Sample(Protocol):
     def name(self) -> str: ...
     @property
     def label(self) -> str: ...
-
-
-S = TypeVar("S", bound=_Sample)
 
 
 def folded(name: str) -> str:

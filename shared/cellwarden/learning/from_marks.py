@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from cellwarden.arrays import Numbers
 from cellwarden.assay import Analysis, Source
-from cellwarden.learning.side import ExampleT, Learning
+from cellwarden.learning.side import Learning
 
 Point = tuple[float, float]
 """(x, y) in a field's pixels; (0, 0) is the middle of the top left one."""
@@ -35,7 +35,7 @@ class Field(Protocol):
         """A JPEG or PNG file."""
 
 
-class FromMarks(Learning[ExampleT]):
+class FromMarks[ExampleT](Learning[ExampleT]):
     @abstractmethod
     def fields(self, analysis: Analysis[Any]) -> Sequence[Field]:
         """No two have the same name."""

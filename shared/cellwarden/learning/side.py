@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from cellwarden.assay import Analysis, Refusal, Source, Summary
 from cellwarden.learning import classes
@@ -13,7 +13,6 @@ from cellwarden.learning.model import Model
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-ExampleT = TypeVar("ExampleT")
 Analyse = Callable[[Sequence[Source]], Iterable[Analysis[Any] | Refusal]]
 """Runs the assay on many measurements, and gives their outcomes in order."""
 

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -19,7 +19,6 @@ from cellwarden.platform.manifest import Manifest, as_text
 
 _LONG_POLL_S = 20
 _TRAINING_POLL_S = 0.25
-A = TypeVar("A", bound=BaseModel)
 
 
 class Client:
@@ -195,7 +194,7 @@ class Client:
                 self._uploaded.add(digest)
         return digest, size
 
-    def _call(
+    def _call[A: BaseModel](
         self, answer: type[A], method: str, path: str, retry_key: str = "", **arguments: Any
     ) -> A:
         # Every try carries the same key, so one whose answer was lost does not act twice.
@@ -203,7 +202,9 @@ class Client:
         body = self._api.request(method, self._base + path, headers=key, **arguments)
         return answer.model_validate_json(body)
 
-    def _pages(self, kind: type[rest.Page[A]], path: str, query: dict[str, Any]) -> Iterator[A]:
+    def _pages[A: BaseModel](
+        self, kind: type[rest.Page[A]], path: str, query: dict[str, Any]
+    ) -> Iterator[A]:
         while True:
             page = self._call(kind, "GET", path, params=query)
             yield from page.items

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cellwarden.assay import Plot
+from cellwarden.report.plots import CAPTION_GREY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def still(plot: Plot) -> Figure:
     draw(axes, plot)
     figure.suptitle(plot.title, fontsize=12, parse_math=False)
     axes.set_title(
-        textwrap.fill(plot.caption, _LINE), fontsize=8, color="#4b5563", parse_math=False
+        textwrap.fill(plot.caption, _LINE), fontsize=8, color=CAPTION_GREY, parse_math=False
     )
     if labels := axes.get_legend_handles_labels()[1]:
         columns = int(np.clip(_LEGEND_LINE // (max(map(len, labels)) + 6), 1, 5))

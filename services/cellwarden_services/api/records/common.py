@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import PureWindowsPath
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Label, Select, func, select
@@ -13,11 +13,6 @@ from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
 from cellwarden_services.api.records.errors import ConflictError
 from cellwarden_services.api.records.tables import Measurement, Record, Result, Training
-
-V = TypeVar("V", bound=BaseModel)
-S = TypeVar("S", bound=rest.Stored)
-R = TypeVar("R", bound=Record)
-K = TypeVar("K", Measurement, Training)
 
 
 def view[V: BaseModel](kind: type[V], record: object) -> V:

@@ -1,7 +1,7 @@
 """Corrected dots. Each save adds a revision, and the last one of an image counts."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.exc import IntegrityError
@@ -13,8 +13,6 @@ from cellwarden_services.api.records import audit, common, listing
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import ConflictError
 from cellwarden_services.api.records.tables import Correction, Measurement, Result
-
-Q = TypeVar("Q", bound=Select[*tuple[Any, ...]])
 
 
 def standing[Q: Select[*tuple[Any, ...]]](query: Q, project_id: str) -> Q:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from datetime import datetime
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
 
@@ -11,7 +11,6 @@ from cellwarden.platform.manifest import Text
 
 PREFIX = "/api/v1"
 MAX_NAME = 250
-T = TypeVar("T")
 
 
 def tidy(text: str) -> str | None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -32,8 +31,6 @@ from cellwarden.counting.training.marked import Marked
 from cellwarden.learning.contract import Progress
 from cellwarden.report.study import StudyFolder
 from cellwarden.threads import cores
-
-T = TypeVar("T")
 
 
 class Comparison:
