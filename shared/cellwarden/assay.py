@@ -171,8 +171,27 @@ class Compared[ResultT: Result]:
 
 
 @dataclass(frozen=True)
+class Part:
+    """A measurement's place in an experiment that was planned, such as one lid of a screen."""
+
+    plan: str
+    """Equal for all parts of one plan."""
+    name: str
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """The one answer that several measurements give, such as a screen's potencies."""
+
+    summary: Summary
+    records: Sequence[dict[str, Cell]]
+    """As spreadsheet rows at full precision."""
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Together:
-    """What a command's report says of its measurements as a whole."""
+    """What a report or an experiment says of its measurements as a whole."""
 
     plots: Mapping[str, Plot]
     """By file name without its extension."""
@@ -180,6 +199,7 @@ class Together:
     """With flow cytometry, if any measurement has its values."""
     records: Sequence[dict[str, Cell]] = ()
     """That agreement at full precision."""
+    pooled: Pooled | None = None
 
 
 @dataclass(frozen=True)
@@ -299,8 +319,12 @@ class Assay[OptionsT: Strict, ResultT: Result](ABC):
         """What the dashboard shows of several, which may have different protocols."""
 
     def together(self, samples: Sequence[Compared[ResultT]]) -> Together:
-        """What a report on files shows of them all. Their arrays are not to be loaded."""
+        """What a report or an experiment shows of them all. Their arrays are not to be loaded."""
         return Together({})
+
+    def part(self, result: ResultT) -> Part | None:
+        """Which part of which plan the measurement says that it is."""
+        return None
 
     @abstractmethod
     def learning(self) -> Learning[Any]:
