@@ -4,7 +4,7 @@ from typing import Literal
 
 from cellwarden.assay import Strict
 
-Flag = Literal["empty", "several", "out of focus", "cut off", "irregular"]
+Flag = Literal["empty", "several", "out of focus", "cut off", "faint", "irregular"]
 
 
 class Shape(Strict):
@@ -28,8 +28,8 @@ class Shape(Strict):
     aspect_ratio: float
     contrast: float
     """(inside − ground) / (inside + ground), of the mean greys: below 0 for a dark spheroid."""
-    crispness: float
-    """The step in grey across the outline, over the spheroid's whole range of greys."""
+    blur_px: float
+    """The deviation of the Gaussian that would blur a sharp edge as much."""
     homogeneity: float
     energy: float
     correlation: float

@@ -1,0 +1,79 @@
+"""Measures one traced spheroid, and says whether it is one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cellwarden.arrays import Numbers
+from cellwarden.spheroids.segmentation import appearance
+from cellwarden.spheroids.segmentation.geometry import geometry
+from cellwarden.spheroids.segmentation.tracing import CloseUp
+from cellwarden.spheroids.shapes import Flag, Shape
+
+_SMALLEST_PX, _SMALLEST_UM, _SMALLEST_SHARE = 14, 40, 0.025
+_BLURRED_PX = 2
+_BLURRED, _SHADOW = 0.02, 0.1
+"""Blurs, as shares of the diameter."""
+_FAINT = 0.06
+"""Of the picture's range of greys."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How the picture that was searched relates to the user's."""
+
+    size_px: tuple[int, ...]
+    stretch: Numbers
+    """The user's pixels in one that was searched, across and down."""
+    black: float
+    """The grey that stands for no light."""
+    um_per_px: float | None
+
+    @property
+    def smallest_px(self) -> float:
+        """The diameter below which a thing is a cell or a speck."""
+        by_size = _SMALLEST_UM / self.um_per_px if self.um_per_px else 0
+        return max(_SMALLEST_PX, _SMALLEST_SHARE * max(self.size_px), by_size)
+
+
+@dataclass(frozen=True)
+class Measured:
+    shape: Shape
+    outline: Numbers
+    flags: tuple[Flag, ...]
+
+
+def measure(near: CloseUp, frame: Frame) -> Measured | None:
+    """None for a shadow, a scratch, a stretch of the drop's rim, or a few loose cells."""
+    outline = (near.outline + 0.5) * frame.stretch - 0.5
+    own, stretch, scale = geometry(outline), float(frame.stretch.mean()), frame.um_per_px
+    if own.diameter_px < frame.smallest_px * (1 if own.circularity > 0.6 else 2):
+        return None
+    gaps = np.minimum(outline, np.array(frame.size_px[::-1]) - 1 - outline).min(axis=1)
+    is_cut, grainy = bool(np.mean(gaps < 0.5) > 0.01), appearance.is_grainy(near)
+    is_odd = own.aspect_ratio > 3 or own.circularity < (0.7 if is_cut else 0.4)
+    if own.aspect_ratio > 6 or (not grainy and (is_odd or abs(near.step) < 3.5 * near.noise)):
+        return None
+    blur_px = appearance.blur_px(near, grainy=grainy) * stretch
+    if blur_px > _SHADOW * own.diameter_px / (1 if grainy else own.aspect_ratio):
+        return None
+    inside, ground = (float(g[near.body].mean()) - frame.black for g in (near.grey, near.ground))
+    count, area_px = appearance.fragments(near)
+    shape = Shape(
+        **own._asdict(),
+        area_um2=scale and own.area_px * scale**2,
+        diameter_um=scale and own.diameter_px * scale,
+        volume_um3=scale and own.volume_px3 * scale**3,
+        contrast=(inside - ground) / (abs(inside) + abs(ground) + 1e-9),
+        blur_px=blur_px,
+        **appearance.texture(appearance.levels(near), near.body)._asdict(),
+        fragments=count,
+        fragment_area_px=area_px * stretch**2,
+    )
+    applies: dict[Flag, bool] = {
+        "out of focus": blur_px > max(_BLURRED_PX, _BLURRED * own.diameter_px),
+        "cut off": is_cut,
+        "faint": abs(near.step) < _FAINT,
+        "irregular": own.circularity < 0.7 or own.aspect_ratio > 1.5,
+    }
+    return Measured(shape, outline, tuple(flag for flag, does in applies.items() if does))

@@ -1,0 +1,170 @@
+"""Where in a picture the spheroids lie.
+
+A spheroid may be darker than its ground, brighter, or just as grey and only grainy. In each case it
+is a compact patch that is ringed or filled by steep changes of grey, on a quieter ground. So the
+search looks at the slope alone, cuts it at a ladder of levels, and keeps the patches that stand out
+most from what lies around them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cellwarden.arrays import Numbers
+from cellwarden.spheroids.segmentation import masks
+
+_SEARCH_PX = 256
+_RUNG = 1.6
+_SLIMMEST_PX = 4.5
+_SECTORS = 12
+_LEAST_PROMINENCE = 1.9
+_MOST_PATCHES = 40
+"""At one level."""
+_LARGE, _FILLING = 0.15, 0.4
+"""Shares of the picture."""
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Patch:
+    mask: Numbers
+    """Of the whole picture, at the size of the search. It reaches a little past the spheroid."""
+    area_px: int
+    edge: float
+    """The slope along its rim."""
+    grain: float
+    """The slope inside."""
+    prominence: float
+    """The slope along its rim, over that around it."""
+    solidity: float
+
+    @property
+    def merit(self) -> float:
+        return float(np.log(self.prominence) * self.area_px**0.5 * self.solidity**2)
+
+
+def search(grey: Numbers, detail_px: int) -> tuple[list[Patch], Numbers]:
+    """The patches, the likeliest first, and which pixels lie inside the well or the drop.
+
+    Slopes are taken with the picture's longer side at no more than `detail_px`.
+    """
+    fine = masks.resized(grey, min(detail_px / max(grey.shape), 1))
+    shrink = min(_SEARCH_PX / max(fine.shape), 1)
+    slope = cv2.magnitude(*masks.gradient(masks.blurred(fine, 0.8)))
+    slope = masks.blurred(masks.resized(slope, shrink), 1)
+    small = masks.resized(fine, shrink)
+    field = np.ones(slope.shape, bool)
+    patches = _patches(slope, field)
+    while patches and (floor := _floor(patches[0], slope)) is not None:
+        wall, within = patches[0], _patches(slope, floor)
+        middle = np.median(small[floor])
+        lift = middle - np.median(small[~wall.mask if (~wall.mask).any() else ~floor])
+        is_ring = abs(lift) < 0.2 * np.quantile(np.abs(small[wall.mask & ~floor] - middle), 0.9)
+        if lift < 0 and not is_ring:
+            # It may be a dark spheroid, whose core must not pass for a spheroid in a dark well.
+            within = [p for p in within if p.grain > 2 * wall.grain or p.edge > 0.5 * wall.edge]
+        if not (within or is_ring or (lift > 0 and wall.area_px > _FILLING * slope.size)):
+            break
+        patches, field = within, floor
+    return patches, field
+
+
+def _floor(patch: Patch, slope: Numbers) -> Numbers | None:
+    """What lies inside its wall, if it is large and quiet enough to be a well or a drop."""
+    if patch.area_px < _LARGE * slope.size or patch.grain > 0.12 * patch.edge:
+        return None
+    quiet = masks.outlines(patch.mask & (slope < max(3 * patch.grain, 0.02 * patch.edge)))
+    if not quiet:
+        return None
+    hull = cv2.convexHull(quiet[0])
+    inside = masks.filled(hull, slope.shape).view(np.uint8)
+    if len(hull) >= 12:
+        # The wall's curve goes on behind a spheroid that lies against it.
+        cv2.ellipse(inside, cv2.fitEllipseDirect(hull), (1,), cv2.FILLED)
+    floor = masks.depth(inside.view(bool) & patch.mask) > 2
+    return floor if 0.4 * patch.area_px < floor.sum() < patch.area_px else None
+
+
+def _patches(slope: Numbers, field: Numbers) -> list[Patch]:
+    """Those that do not overlap a better one."""
+    quiet, steep = np.quantile(slope[field][::5], (0.2, 0.999)).tolist()
+    level = max(1.5 * quiet, steep / 60, 1e-6)
+    found: list[Patch] = []
+    while level < 0.7 * steep:
+        for window, own in _enclosed((slope > level) & field):
+            patch = _judged(window, own, slope, field, steep / 100)
+            if patch and patch.prominence > _LEAST_PROMINENCE:
+                found.append(patch)
+        level *= _RUNG
+    kept, taken = [], np.zeros(slope.shape, bool)
+    for patch in sorted(found, key=lambda patch: -patch.merit):
+        if not (taken & patch.mask).any():
+            kept.append(patch)
+            taken |= patch.mask
+    return kept
+
+
+def _enclosed(steep: Numbers) -> Iterator[tuple[Window, Numbers]]:
+    """The stout parts of what is steep or is ringed by it. Lines, such as a rim, fall away."""
+    count, regions, boxes, _ = cv2.connectedComponentsWithStats(
+        (~steep).view(np.uint8), connectivity=4
+    )
+    framed = np.bincount(_frame(regions), minlength=count)
+    framed[0] = 0
+    # A spheroid that the frame cuts is not ringed, but it has less of the frame than a ground has.
+    is_ground = framed > 0.56 * (boxes[:, 2] + boxes[:, 3]).clip(0)
+    is_ground = is_ground if is_ground.any() else framed > 0
+    if not is_ground.any():
+        return
+    depth = masks.depth((~is_ground).take(regions))
+    for seed in masks.outlines(depth > _SLIMMEST_PX)[:_MOST_PATCHES]:
+        left, top, width, height = cv2.boundingRect(seed)
+        pad = int(_SLIMMEST_PX + _band(width * height)) + 3
+        left, top, right, bottom = max(left - pad, 0), max(top - pad, 0), left + width, top + height
+        window = np.s_[top : bottom + pad, left : right + pad]
+        own = depth[window] * masks.filled(seed - (left, top), depth[window].shape)
+        reach = max(0.3 * float(own.max()), _SLIMMEST_PX)
+        for core in masks.outlines(own > reach)[:4]:
+            yield window, masks.grown(masks.filled(core, own.shape), reach)
+
+
+def _frame(values: Numbers) -> Numbers:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+
+
+def _band(area_px: int) -> float:
+    """The width of a patch's rim, and of what lies around it."""
+    return 3 + 0.04 * area_px**0.5
+
+
+def _judged(
+    window: Window, own: Numbers, slopes: Numbers, field: Numbers, least_slope: float
+) -> Patch | None:
+    mask, slope = np.zeros(slopes.shape, bool), slopes[window]
+    mask[window] = own
+    area_px, outline = int(np.count_nonzero(own)), masks.outlines(own)[0]
+    # Much of the frame in its outline makes it a corner or a margin.
+    if _frame(mask).sum() > 0.4 * cv2.arcLength(outline, True) and area_px < _FILLING * mask.size:
+        return None
+    band, inward = _band(area_px), masks.depth(own)
+    rim, outward = own & (inward <= band), masks.depth(~own)
+    around = slope[(outward > 1) & (outward <= band + 1) & field[window]]
+    rows, columns = np.divmod(np.flatnonzero(rim), rim.shape[1])
+    if len(around) <= 0.25 * len(rows) or not len(rows):
+        return None
+    angles = np.arctan2(rows - rows.mean(), columns - columns.mean())
+    sectors = ((angles / (2 * np.pi) + 0.5) * _SECTORS).astype(int) % _SECTORS
+    counts = np.bincount(sectors)
+    edges = np.sort(np.bincount(sectors, slope[rows, columns])[counts > 0] / counts[counts > 0])
+    # The weaker sectors count, so that a patch cannot borrow the edge of a spheroid beside it.
+    edge = float(edges[: len(edges) // 2 + 1].mean())
+    return Patch(
+        mask,
+        area_px,
+        edge,
+        grain=masks.middle(slope[inward > inward.max() / 4]),
+        prominence=edge / (masks.middle(around) + least_slope),
+        solidity=cv2.contourArea(outline) / max(cv2.contourArea(cv2.convexHull(outline)), 1),
+    )
