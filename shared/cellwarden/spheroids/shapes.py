@@ -28,6 +28,8 @@ class Shape(Strict):
     aspect_ratio: float
     contrast: float
     """(inside − ground) / (inside + ground), of the mean greys: below 0 for a dark spheroid."""
+    integrity: float
+    """From 1 for a smooth skin to 0 for a rim of loose cells."""
     blur_px: float
     """The deviation of the Gaussian that would blur a sharp edge as much."""
     homogeneity: float

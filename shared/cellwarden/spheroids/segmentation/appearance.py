@@ -64,6 +64,22 @@ def fragments(near: CloseUp) -> tuple[int, float]:
     return len(areas), float(areas.sum() / near.zoom**2)
 
 
+def integrity(near: CloseUp) -> float:
+    """How much of the slope at its rim runs straight across the outline, beyond what chance gives.
+
+    A smooth skin has all of it, and gives 1. Loose cells have edges every way, and give 0.
+    """
+    soft = masks.blurred(near.body, 0.06 * ACROSS_PX)
+    rim = (soft > 0.15) & (soft < 0.85) & near.free
+    (across, down), (out_x, out_y) = (
+        (way[rim] for way in masks.gradient(values))
+        for values in (masks.blurred(near.grey, max(1.2, 0.6 * near.zoom)), soft)
+    )
+    crossing = np.square(across * out_x + down * out_y) / (out_x**2 + out_y**2 + 1e-12)
+    share = crossing.sum() / (np.square(across).sum() + np.square(down).sum() + 1e-12)
+    return float(np.clip(2 * share - 1, 0, 1))
+
+
 def is_grainy(near: CloseUp) -> bool:
     """Whether it has more fine detail than the noise around it, as cells have and shadows lack."""
     detail = np.abs(cv2.Laplacian(masks.blurred(near.grey, max(near.zoom, 0.7)), cv2.CV_32F))

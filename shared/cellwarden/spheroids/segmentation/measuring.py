@@ -50,7 +50,9 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
     if own.diameter_px < frame.smallest_px * (1 if own.circularity > 0.6 else 2):
         return None
     gaps = np.minimum(outline, np.array(frame.size_px[::-1]) - 1 - outline).min(axis=1)
-    is_cut, grainy = bool(np.mean(gaps < 0.5) > 0.01), appearance.is_grainy(near)
+    if (framed := float(np.mean(gaps < 0.5))) > 0.55:
+        return None
+    is_cut, grainy = framed > 0.01, appearance.is_grainy(near)
     is_odd = own.aspect_ratio > 3 or own.circularity < (0.7 if is_cut else 0.4)
     if own.aspect_ratio > 6 or (not grainy and (is_odd or abs(near.step) < 3.5 * near.noise)):
         return None
@@ -65,6 +67,7 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
         diameter_um=scale and own.diameter_px * scale,
         volume_um3=scale and own.volume_px3 * scale**3,
         contrast=(inside - ground) / (abs(inside) + abs(ground) + 1e-9),
+        integrity=appearance.integrity(near),
         blur_px=blur_px,
         **appearance.texture(appearance.levels(near), near.body)._asdict(),
         fragments=count,
