@@ -98,7 +98,7 @@ def of_rows(
                     f"{max(numbers):g} may be a fraction or percent; write % after each share"
                 )
             text = " ".join(row.cells[h] for h, name in meant.items() if name == COLUMN)
-            found.append(_shares(own, in_percent) or (parse(text) if _is_given(text) else {}))
+            found.append(_shares(own, in_percent) or (parse(text) if is_given(text) else {}))
         except InputError as error:
             raise InputError(f"on line {row.line}, {error}") from error
     return found
@@ -107,7 +107,7 @@ def of_rows(
 def _cells(row: SheetRow, label: str, meant: Mapping[str, str]) -> dict[str, _Typed]:
     cells: dict[str, _Typed] = {}
     for heading, name in meant.items():
-        if name == COLUMN or not _is_given(cell := row.cells[heading]):
+        if name == COLUMN or not is_given(cell := row.cells[heading]):
             continue
         if not (match := re.fullmatch(_NUMBER, cell, re.IGNORECASE)):
             raise InputError(f"on line {row.line}, {cell!r} under {heading} is no share, as 90% is")
@@ -136,7 +136,8 @@ def _has_a_number(rows: Sequence[SheetRow], heading: str) -> bool:
     return heading == COLUMN or any(re.search(r"\d", row.cells[heading]) for row in rows)
 
 
-def _is_given(cell: str) -> bool:
+def is_given(cell: str) -> bool:
+    """Whether a cell holds more than one of the signs for "not measured"."""
     return cell.casefold() not in _UNMEASURED
 
 

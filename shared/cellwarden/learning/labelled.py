@@ -1,11 +1,11 @@
 """Finds labelled measurements on disk: a subfolder for each class, or a sheet of labels."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cellwarden.assay import Assay, Refusal, Source, Strict
 from cellwarden.errors import InputError
@@ -28,20 +28,39 @@ class Labelled:
     cytometry: composition.Composition = field(default_factory=dict)
 
 
+class Told(NamedTuple):
+    """What one row of a sheet says of its file. Without a label, the file is not used."""
+
+    label: str
+    group: str | None
+    cytometry: composition.Composition
+
+
+_Tell = Callable[[Sequence[SheetRow], Path], list[Told]]
+
+
+def sheets_in(folder: Path) -> list[Path]:
+    return [entry for entry in folder.iterdir() if entry.name.casefold() in _SHEETS]
+
+
 def find_labelled(
-    assay: Assay[Any, Any], folder: Path, options: Strict, find: _Find | None = None
+    assay: Assay[Any, Any],
+    folder: Path,
+    options: Strict,
+    find: _Find | None = None,
+    tell: _Tell | None = None,
 ) -> list[Labelled | Refusal]:
     """Never nothing. A sheet, if there is one, alone says which measurements are used."""
     find = find or partial(assay.find, options=options)
     if not folder.is_dir():
         return [Refusal(str(folder), "it is not a folder" if folder.exists() else "no such folder")]
     entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "__")))
-    sheets = [entry for entry in entries if entry.name.casefold() in _SHEETS]
+    sheets = sheets_in(folder)
     if len(sheets) > 1:
         return [Refusal(str(folder), "the folder holds several sheets of labels; keep only one")]
     if sheets:
         try:
-            return list(_listed(find, sheets[0]))
+            return list(_listed(find, tell or _told, sheets[0]))
         except InputError as error:
             return [Refusal(str(sheets[0]), str(error))]
     # A model or a report may have been written beside the classes.
@@ -54,15 +73,20 @@ def find_labelled(
     ] or [Refusal(str(folder), "the folder needs a subfolder for each class, or a labels.csv")]
 
 
-def _listed(find: _Find, sheet: Path) -> Iterator[Labelled | Refusal]:
-    rows = read_sheet(sheet, _FILE_COLUMNS)
+def _told(rows: Sequence[SheetRow], sheet: Path) -> list[Told]:
     if not any(_cell(row, _LABEL_COLUMNS) for row in rows):
         raise InputError("no row has a label; the columns are file, label and optionally group")
     labels = [_cell(row, _LABEL_COLUMNS) for row in rows]
     shares = composition.of_rows(rows, labels, (), workbook=is_workbook(sheet))
+    groups = [row.cells.get("group") or None for row in rows]
+    return list(map(Told, labels, groups, shares))
+
+
+def _listed(find: _Find, tell: _Tell, sheet: Path) -> Iterator[Labelled | Refusal]:
+    rows = read_sheet(sheet, _FILE_COLUMNS)
     places = _Places(find, sheet.parent)
     seen: dict[Source, tuple[int, str]] = {}
-    for row, label, own in zip(rows, labels, shares, strict=True):
+    for row, (label, group, own) in zip(rows, tell(rows, sheet), strict=True):
         if not label:
             continue
         try:
@@ -75,7 +99,7 @@ def _listed(find: _Find, sheet: Path) -> Iterator[Labelled | Refusal]:
                 yield item
             elif item not in seen:
                 seen[item] = row.line, label
-                yield Labelled(item, label, row.cells.get("group") or None, own)
+                yield Labelled(item, label, group, own)
             elif folded(seen[item][1]) != folded(label):
                 line, other = seen[item]
                 raise InputError(
