@@ -17,6 +17,7 @@ from cellwarden.assay import Analysis, Source
 from cellwarden.counting.cells import Cells
 from cellwarden.counting.result import Count
 from cellwarden.counting.wording import file_name
+from cellwarden.images.display import decoded, encoded
 from cellwarden.images.options import ImageOptions
 
 _OVERVIEW_PX = 2432
@@ -149,12 +150,3 @@ def _contrast(
 
 def _resized(grey: Numbers, size: Iterable[float]) -> Numbers:
     return cv2.resize(grey, [int(side) for side in size], interpolation=cv2.INTER_AREA)
-
-
-def encoded(picture: Numbers, quality: int = 80) -> Numbers:
-    """The bytes of a JPEG."""
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].ravel()
-
-
-def decoded(jpeg: Numbers) -> Numbers:
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))

@@ -8,6 +8,7 @@ from cellwarden.arrays import Floats, Numbers
 from cellwarden.assay import Analysis
 from cellwarden.counting import fields
 from cellwarden.counting.result import Chip, Count, Spot, Trend
+from cellwarden.images.display import decoded
 
 _GALLERY_SPOTS = 12
 _OUTLINED_PX = 7
@@ -22,7 +23,7 @@ def counts(result: Count, chip: Chip) -> Floats:
 
 def overview(analysis: Analysis[Count], *, marked: bool = True) -> Numbers:
     """The whole measurement in RGB. A small image is enlarged, so that its outlines are fine."""
-    grey = fields.decoded(analysis.arrays["overview"])
+    grey = decoded(analysis.arrays["overview"])
     zoom = max(1200 // max(grey.shape), 1)
     grey = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     if not marked:

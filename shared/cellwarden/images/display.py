@@ -51,3 +51,14 @@ def overlay(
     ]
     cv2.polylines(image, corners, True, colour, 1, cv2.LINE_AA, _FRACTION_BITS)
     return image
+
+
+def encoded(picture: Numbers, quality: int = 80) -> Numbers:
+    """The bytes of a JPEG, of eight-bit grey or RGB."""
+    stored = picture if picture.ndim == 2 else picture[..., ::-1]
+    return cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].ravel()
+
+
+def decoded(jpeg: Numbers, *, in_colour: bool = False) -> Numbers:
+    way = cv2.IMREAD_COLOR_RGB if in_colour else cv2.IMREAD_GRAYSCALE
+    return np.asarray(cv2.imdecode(jpeg, way))

@@ -1,7 +1,5 @@
 """One image with its cells, or one chip's map, trends and odd spots."""
 
-import base64
-
 import numpy as np
 
 from cellwarden.arrays import Numbers
@@ -9,7 +7,8 @@ from cellwarden.assay import Analysis, Plot
 from cellwarden.counting import fields, views
 from cellwarden.counting.result import Chip, Count, Spot, Trend
 from cellwarden.counting.wording import drift, many, trends
-from cellwarden.report.plots import COLOURS, Json
+from cellwarden.images.display import encoded
+from cellwarden.report.plots import COLOURS, Json, backdrop, picture_axes
 
 _MOST_OUTLINES = 3000
 """More would make a browser slow, so they are drawn into the picture."""
@@ -28,22 +27,6 @@ def plot(analysis: Analysis[Count]) -> list[Plot]:
     return [_heat_map(result, chip), _gallery(analysis), *lines]
 
 
-def _picture(rgb: Numbers, left: float, top: float, width: float, height: float) -> Json:
-    jpeg = base64.b64encode(fields.encoded(rgb[..., ::-1], 88).tobytes()).decode()
-    place = {"x": left, "y": top, "sizex": width, "sizey": height, "xref": "x", "yref": "y"}
-    source = f"data:image/jpeg;base64,{jpeg}"
-    return {"source": source, **place, "sizing": "stretch", "layer": "below"}
-
-
-def _frame(left: float, top: float, right: float, bottom: float) -> Json:
-    """Axes for pictures: square units, and y downwards."""
-    bare = {"visible": False, "constrain": "domain"}
-    return {
-        "xaxis": {**bare, "range": [left, right]},
-        "yaxis": {**bare, "range": [bottom, top], "scaleanchor": "x"},
-    }
-
-
 def _overlay(analysis: Analysis[Count]) -> Plot:
     height, width = analysis.arrays["shape"].tolist()
     is_few = analysis.result.count <= _MOST_OUTLINES
@@ -59,8 +42,10 @@ def _overlay(analysis: Analysis[Count]) -> Plot:
         "line": {"color": COLOURS[4], "width": 1},
         "hoverinfo": "skip",
     }
-    picture = _picture(views.overview(analysis, marked=not is_few), 0, 0, width, height)
-    layout = {**_frame(0, 0, width, height), "images": [picture], "showlegend": bool(points)}
+    picture = backdrop(
+        encoded(views.overview(analysis, marked=not is_few), 88).tobytes(), 0, 0, width, height
+    )
+    layout = {**picture_axes(0, 0, width, height), "images": [picture], "showlegend": bool(points)}
     caption = "Drag to zoom in." + " Click the legend to hide the outlines." * bool(points)
     return Plot(many(analysis.result.count, "cell"), caption, [trace], layout)
 
@@ -170,11 +155,11 @@ def _gallery(analysis: Analysis[Count]) -> Plot:
     for index, (title, picture) in enumerate(shown):
         left, top = 1.04 * (index % columns), 1.25 * (index // columns)
         height, width = (side / max(picture.shape) for side in picture.shape[:2])
-        pictures.append(_picture(picture, left, top, width, height))
+        pictures.append(backdrop(encoded(picture, 88).tobytes(), left, top, width, height))
         place = {"x": left, "y": top, "xanchor": "left", "yanchor": "bottom", "align": "left"}
         words = title.replace(", ", "<br>", 1 if len(title) > 18 else 0)
         titles.append({"text": words, **place, "showarrow": False, "font": {"size": 9}})
-    frame = _frame(0, -0.25, 1.04 * columns, top + 1)
+    frame = picture_axes(0, -0.25, 1.04 * columns, top + 1)
     layout = {**frame, "images": pictures, "annotations": titles, "showlegend": False}
     caption = "A usual spot, then the oddest, with their counts. Drag to zoom in."
     return Plot("Spots to look at", caption, [{"x": [], "y": []}], layout)
