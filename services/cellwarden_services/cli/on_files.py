@@ -88,13 +88,17 @@ def analyse(
                 printer.summary(f"{entry.source}: {summary.headline}", summary, entry.warnings)
             else:
                 printer.summary(str(entry.source), assay.summarise(entry.result), entry.warnings)
-        together = assay.together(_compared(entries, measured)) if out or sheet else Together({})
+        pools = not as_json and sum(bool(assay.part(entry.result)) for entry in entries) > 1
+        is_needed = out or sheet or pools
+        together = assay.together(_compared(entries, measured)) if is_needed else Together({})
         if sheet and as_json:
             for entry in entries:
                 own = measured.get(str(entry.source))
                 print(entry.json_line(cytometry=own, agreement=together.records))
         elif together.agreement:
             printer.summary(together.agreement.headline, together.agreement)
+        if pools and together.pooled:
+            printer.summary("All together", together.pooled.summary, together.pooled.warnings)
         if out and entries:
             page = report.write_all(out, assay, entries, refusals, together)
             if not as_json:

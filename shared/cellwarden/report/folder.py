@@ -18,7 +18,7 @@ from cellwarden.report.still import still
 from cellwarden.tables import write_csv
 
 _CSV, _JSON, _PAGE, _ARRAYS = "results.csv", "results.jsonl", "report.html", "arrays.npz"
-_AGREEMENT = "agreement.csv"
+_AGREEMENT, _POOLED = "agreement.csv", "pooled.csv"
 _EMBEDDED = 100
 """Past this many measurements the page links to its figures, or no browser would open it."""
 MOST_CLICKABLE = 12
@@ -66,7 +66,7 @@ def folder_names(sources: Sequence[Source]) -> list[str]:
 def check_outputs(out: Path, sources: Sequence[Source]) -> None:
     """Refuse a folder in which writing the report would replace a raw file."""
     arrays = (out / name / _ARRAYS for name in folder_names(sources))
-    outputs = (out / _CSV, out / _JSON, out / _PAGE, out / _AGREEMENT, *arrays)
+    outputs = (out / _CSV, out / _JSON, out / _PAGE, out / _AGREEMENT, out / _POOLED, *arrays)
     there = {_identity(path): path for path in outputs if path.exists()}
     for file in (file for source in sources if there for file in source.files):
         if file.exists() and (path := there.get(_identity(file))):
@@ -135,6 +135,8 @@ def write_all(
 
     if together.records:
         write_csv(out / _AGREEMENT, together.records)
+    if together.pooled and together.pooled.records:
+        write_csv(out / _POOLED, together.pooled.records)
     overviews = [
         (embedded(write_figure(out / f"{name}.png", still(plot)).read_bytes()), plot.title)
         for name, plot in together.plots.items()
@@ -155,6 +157,7 @@ def write_all(
         address=address,
         overviews=overviews,
         agreement=together.agreement,
+        pooled=together.pooled if len(entries) > 1 else None,
         is_wide=_is_wide,
     )
 
