@@ -79,7 +79,7 @@ def _told(rows: Sequence[SheetRow], sheet: Path) -> list[Told]:
     labels = [_cell(row, _LABEL_COLUMNS) for row in rows]
     shares = composition.of_rows(rows, labels, (), workbook=is_workbook(sheet))
     groups = [row.cells.get("group") or None for row in rows]
-    return list(map(Told, labels, groups, shares))
+    return list(map(Told, labels, groups, shares, strict=True))
 
 
 def _listed(find: _Find, tell: _Tell, sheet: Path) -> Iterator[Labelled | Refusal]:
