@@ -37,3 +37,8 @@ def mr_data():
 @pytest.fixture(scope="session")
 def flow_data():
     return real_data("flow")
+
+
+@pytest.fixture(scope="session")
+def spheroid_data():
+    return real_data("spheroid")
