@@ -1,0 +1,1 @@
+"""The paper's network, with its augmentation and its study."""

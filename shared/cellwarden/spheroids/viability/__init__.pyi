@@ -1,0 +1,9 @@
+from .judge import Judge as Judge
+from .learning import LEARNING as LEARNING
+from .looks import Look as Look
+from .looks import keep as keep
+from .looks import look as look
+from .reading import is_table as is_table
+from .reading import read_table as read_table
+from .table import FeatureTable as FeatureTable
+from .verdicts import label_images as label_images
