@@ -1,5 +1,5 @@
 """Finds and measures the spheroids in a picture, with no training and no setting."""
 
-from cellwarden.spheroids.segmentation.segmenting import Segmentation, segment
+from cellwarden.spheroids.segmentation.segmenting import Segmentation, painted, segment
 
-__all__ = ["Segmentation", "segment"]
+__all__ = ["Segmentation", "painted", "segment"]

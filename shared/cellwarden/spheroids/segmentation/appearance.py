@@ -42,7 +42,7 @@ def texture(levels: Numbers, inside: Numbers, apart_px: int = _APART_PX) -> Text
 def levels(near: CloseUp) -> Numbers:
     """Its greys in 16 steps of a range that takes in the ground, so that exposure drops out."""
     relief = near.grey - near.ground
-    low, high = np.quantile(relief[near.body], (0.01, 0.99))
+    low, high = (masks.quantile(relief[near.body], share) for share in (0.01, 0.99))
     low, high = min(low, 0), max(high, 0)
     return ((relief - low) * (_LEVELS / (high - low + 1e-9))).clip(0, _LEVELS - 1).astype(np.intp)
 
@@ -83,8 +83,8 @@ def integrity(near: CloseUp) -> float:
 def is_grainy(near: CloseUp) -> bool:
     """Whether it has more fine detail than the noise around it, as cells have and shadows lack."""
     detail = np.abs(cv2.Laplacian(masks.blurred(near.grey, max(near.zoom, 0.7)), cv2.CV_32F))
-    around = masks.middle(detail[near.free & ~near.body])
-    return masks.middle(detail[near.body]) > 1.5 * around + 1e-5
+    around = masks.quantile(detail[near.free & ~near.body])
+    return masks.quantile(detail[near.body]) > 1.5 * around + 1e-5
 
 
 def blur_px(near: CloseUp, *, grainy: bool) -> float:
@@ -98,11 +98,11 @@ def blur_px(near: CloseUp, *, grainy: bool) -> float:
     for coarsening in (1, 2, 4):
         sigmas = np.array([_FINE_PX, _COARSE_PX]) * coarsening * max(near.zoom, 1)
         slopes = [masks.gradient(masks.blurred(near.grey, sigma)) for sigma in sigmas]
-        noise = masks.middle(np.abs(slopes[0][0][around])) if around.any() else 0
+        noise = masks.quantile(np.abs(slopes[0][0][around])) if around.any() else 0
         fine, coarse = (np.array([way[rim] for way in both], float) for both in slopes)
         # The product keeps only the fine slope that runs with the coarse one.
         together = (fine * coarse).sum(axis=0)
-        sharpest = together >= np.quantile(together, 0.8)
+        sharpest = together >= masks.quantile(together, 0.8)
         if grainy or np.sqrt(np.square(coarse[:, sharpest]).mean()) > 6 * noise:
             break
     ratio = together[sharpest].sum() / (np.square(coarse[:, sharpest]).sum() + 1e-24)

@@ -27,9 +27,10 @@ def filled(outline: Numbers, shape: tuple[int, ...]) -> Numbers:
     return mask.view(bool)
 
 
-def middle(values: Numbers) -> float:
-    """The median, at a tenth of numpy's overhead."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+def quantile(values: Numbers, share: float = 0.5) -> float:
+    """Of a row of values, with no interpolation, at a tenth of numpy's overhead."""
+    rank = int(share * len(values))
+    return float(np.partition(values, rank)[rank])
 
 
 def blurred(values: Numbers, sigma_px: float) -> Numbers:

@@ -56,6 +56,10 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
     is_odd = own.aspect_ratio > 3 or own.circularity < (0.7 if is_cut else 0.4)
     if own.aspect_ratio > 6 or (not grainy and (is_odd or abs(near.step) < 3.5 * near.noise)):
         return None
+    integrity = appearance.integrity(near)
+    # With neither cells nor a skin, it is the noise around a speck.
+    if not grainy and integrity < 0.45 and own.diameter_px < 3 * frame.smallest_px:
+        return None
     blur_px = appearance.blur_px(near, grainy=grainy) * stretch
     if blur_px > _SHADOW * own.diameter_px / (1 if grainy else own.aspect_ratio):
         return None
@@ -67,7 +71,7 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
         diameter_um=scale and own.diameter_px * scale,
         volume_um3=scale and own.volume_px3 * scale**3,
         contrast=(inside - ground) / (abs(inside) + abs(ground) + 1e-9),
-        integrity=appearance.integrity(near),
+        integrity=integrity,
         blur_px=blur_px,
         **appearance.texture(appearance.levels(near), near.body)._asdict(),
         fragments=count,

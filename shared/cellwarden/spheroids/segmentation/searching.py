@@ -89,7 +89,7 @@ def _floor(patch: Patch, slope: Numbers) -> Numbers | None:
 
 def _patches(slope: Numbers, field: Numbers) -> list[Patch]:
     """Those that do not overlap a better one."""
-    quiet, steep = np.quantile(slope[field][::5], (0.2, 0.999)).tolist()
+    quiet, steep = (masks.quantile(slope[field][::5], share) for share in (0.2, 0.999))
     level = max(1.5 * quiet, steep / 60, 1e-6)
     found: list[Patch] = []
     while level < 0.7 * steep:
@@ -108,17 +108,9 @@ def _patches(slope: Numbers, field: Numbers) -> list[Patch]:
 
 def _enclosed(steep: Numbers) -> Iterator[tuple[Window, Numbers]]:
     """The stout parts of what is steep or is ringed by it. Lines, such as a rim, fall away."""
-    count, regions, boxes, _ = cv2.connectedComponentsWithStats(
-        (~steep).view(np.uint8), connectivity=4
-    )
-    framed = np.bincount(_frame(regions), minlength=count)
-    framed[0] = 0
-    # A spheroid that the frame cuts is not ringed, but it has less of the frame than a ground has.
-    is_ground = framed > 0.56 * (boxes[:, 2] + boxes[:, 3]).clip(0)
-    is_ground = is_ground if is_ground.any() else framed > 0
-    if not is_ground.any():
+    if (ground := _ground(steep)) is None:
         return
-    depth = masks.depth((~is_ground).take(regions))
+    depth = masks.depth(~ground)
     for seed in masks.outlines(depth > _SLIMMEST_PX)[:_MOST_PATCHES]:
         left, top, width, height = cv2.boundingRect(seed)
         pad = int(_SLIMMEST_PX + _band(width * height)) + 3
@@ -128,6 +120,24 @@ def _enclosed(steep: Numbers) -> Iterator[tuple[Window, Numbers]]:
         reach = max(0.3 * float(own.max()), _SLIMMEST_PX)
         for core in masks.outlines(own > reach)[:4]:
             yield window, masks.grown(masks.filled(core, own.shape), reach)
+
+
+def _ground(steep: Numbers) -> Numbers | None:
+    """The quiet regions that lie along the frame, if there are any.
+
+    A spheroid that the frame cuts is not ringed, but it has less of the frame than a ground has.
+    """
+    regions, (height, width) = steep.astype(np.uint8), steep.shape
+    rows = np.concatenate([[0] * width, [height - 1] * width, *[np.arange(height)] * 2])
+    columns = np.concatenate([*[np.arange(width)] * 2, [0] * height, [width - 1] * height])
+    is_ground, number = np.zeros(256, np.uint8), 1
+    while number < 255 and not (edge := regions[rows, columns]).all():
+        place, number = edge.argmin(), number + 1
+        box = cv2.floodFill(regions, None, (int(columns[place]), int(rows[place])), (number,))[3]
+        is_ground[number] = np.count_nonzero(_frame(regions) == number) > 0.56 * (box[2] + box[3])
+    if number == 1:
+        return None
+    return cv2.LUT(regions, is_ground).view(bool) if is_ground.any() else regions > 1
 
 
 def _frame(values: Numbers) -> Numbers:
@@ -164,7 +174,7 @@ def _judged(
         mask,
         area_px,
         edge,
-        grain=masks.middle(slope[inward > inward.max() / 4]),
-        prominence=edge / (masks.middle(around) + least_slope),
+        grain=masks.quantile(slope[inward > inward.max() / 4]),
+        prominence=edge / (masks.quantile(around) + least_slope),
         solidity=cv2.contourArea(outline) / max(cv2.contourArea(cv2.convexHull(outline)), 1),
     )

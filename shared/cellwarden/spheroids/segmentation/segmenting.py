@@ -18,7 +18,7 @@ _FINE_PX, _COARSE_PX = 960, 128
 _MOST_TRIES = 4
 _COMPANION_AREA = 0.1
 """A piece with less of the largest one's area is a fragment."""
-_FRACTION_BITS = 4
+_PAINTED_PX = 1200
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,17 @@ class Segmentation:
 
 
 def painted(outlines: tuple[Numbers, ...], size_px: tuple[int, ...]) -> Numbers:
+    """A pixel is a spheroid's if its centre is. OpenCV would add each that the outline touches."""
     labels = np.zeros(size_px, np.uint8)
     for number, outline in enumerate(outlines, 1):
-        # OpenCV paints every pixel that the outline touches, so it is drawn half a pixel in.
-        tangent = np.roll(outline, -1, axis=0) - np.roll(outline, 1, axis=0)
-        inward = tangent[:, ::-1] * (-1, 1) * np.sign(cv2.contourArea(outline, oriented=True))
-        inward /= np.linalg.norm(inward, axis=1, keepdims=True) + 1e-9
-        corners = np.rint((outline + 0.45 * inward) * 2**_FRACTION_BITS).astype(np.int32)
-        cv2.fillPoly(labels, [corners], (number,), cv2.LINE_8, _FRACTION_BITS)
+        start = outline.min(axis=0).astype(int).clip(0)
+        stop = np.minimum(outline.max(axis=0).astype(int) + 2, size_px[::-1])
+        fine = max(_PAINTED_PX // int((stop - start).max()), 1) | 1
+        canvas = np.zeros(fine * (stop - start)[::-1], np.uint8)
+        corners = np.rint((outline - start) * fine + fine // 2).astype(np.int32)
+        cv2.fillPoly(canvas, [corners], (1,))
+        inside = canvas[fine // 2 :: fine, fine // 2 :: fine] > 0
+        labels[start[1] : stop[1], start[0] : stop[0]][inside] = number
     return labels
 
 

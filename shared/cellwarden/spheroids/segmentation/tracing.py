@@ -65,7 +65,7 @@ def trace(grey: Numbers, patch: Numbers, free: Numbers) -> CloseUp | None:
     if not len(lines):
         return None
     outline = (np.asarray(max(lines, key=len))[:-1] - 1) * steps + origin
-    noise = masks.middle(np.abs(masks.blurred(near - ground, 0.8)[ground_px]))
+    noise = masks.quantile(np.abs(masks.blurred(near - ground, 0.8)[ground_px]))
     return CloseUp(near, ground, body, free, step, noise, zoom, outline.astype(np.float32))
 
 
@@ -75,13 +75,13 @@ def _ground(grey: Numbers, known: Numbers) -> Numbers:
     usable = weight > 0.99
     if not usable.any():
         return np.full_like(grey, np.median(grey))
-    middle = np.median(small[usable])
+    middle = masks.quantile(small[usable])
     ground, weight = np.full_like(small, middle), usable.astype(np.float32)
     for sigma in (8, 4, 3):
         rest = small - ground
         ground += masks.blurred(weight * rest, sigma) / (masks.blurred(weight, sigma) + 0.01)
         misfit = np.abs(small - ground)
-        weight = usable / (1 + np.square(misfit / (2 * np.median(misfit[usable]) + 1e-6)))
+        weight = usable / (1 + np.square(misfit / (2 * masks.quantile(misfit[usable]) + 1e-6)))
     return cv2.resize(ground, grey.shape[::-1], interpolation=cv2.INTER_LINEAR)
 
 
@@ -97,14 +97,14 @@ def _body(
     sign = 1 if np.mean(relief[rim] ** 3) > 0 else -1
     relief *= sign
     peaks = cv2.dilate(relief, np.ones((2 * int(0.75 * reach) + 1,) * 2, np.uint8))
-    height = float(np.median(peaks[rough & (inward <= 2)]))
+    height = masks.quantile(peaks[rough & (inward <= 2)])
     if not rough.all():
         # Noise lifts every peak, on the ground as on the spheroid.
-        height -= float(np.clip(np.quantile(peaks[~rough][::4], 0.25), 0, height / 2))
+        height -= float(np.clip(masks.quantile(peaks[~rough][::4], 0.25), 0, height / 2))
     solid = (relief > height / 2) & allowed
     # A clear spheroid's dark outline has gaps, and a grainy one has no outline at all.
     edge = masks.grown(solid, 4)
-    typical = np.quantile(inward[solid & rim], 0.25) if (solid & rim).any() else overshoot_px
+    typical = masks.quantile(inward[solid & rim], 0.25) if (solid & rim).any() else overshoot_px
     solid |= inward > typical + 2 + 4 * edge
     closed = masks.depth(masks.grown(solid, 2.5)) > 2.5
     if not (pieces := masks.outlines(closed)):

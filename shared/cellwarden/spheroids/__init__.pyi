@@ -1,0 +1,11 @@
+from .analysis import analyse as analyse
+from .analysis import check as check
+from .exports import export as export
+from .figures.comparison import together as together
+from .figures.single import draw as draw
+from .figures.single import plot as plot
+from .segmentation import segment as segment
+from .simulated import write_simulated as write_simulated
+from .sources import find as find
+from .summary import records as records
+from .summary import summarise as summarise
