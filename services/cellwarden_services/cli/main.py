@@ -6,7 +6,7 @@ import sys
 import typer
 
 from cellwarden.platform.errors import OutageError, SetupError
-from cellwarden_services.cli import on_files, on_models, on_services, on_studies
+from cellwarden_services.cli import on_files, on_models, on_screens, on_services, on_studies
 
 app = typer.Typer(
     help="Tells a cell-culture facility what its cells are and how they are doing.",
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 on_files.register(app)
+on_screens.register(app)
 on_models.register(app)
 on_studies.register(app)
 on_services.register(app)

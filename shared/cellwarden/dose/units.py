@@ -8,6 +8,7 @@ _PREFIXES = {"": 1.0, "m": 1e-3, "µ": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
 _MICRO = str.maketrans("uμ", "µµ")
 _MOLAR = re.compile(r"([mµnpf]?)(?:m|mol/l)")
 _MASS = re.compile(r"([mµnpf]?)g/([mµ]?)l")
+_AMOUNT = re.compile(r"([-+]?[\d.,]+(?:[eE][-+]?\d+)?) *([^\W\d].*)")
 
 
 def _parsed(unit: str) -> tuple[str, str, float] | None:
@@ -51,3 +52,9 @@ def figure(value: float, digits: int = 3) -> str:
 
 def amount(value: float, unit: str, digits: int = 3) -> str:
     return f"{figure(value, digits)} {unit}".strip()
+
+
+def split_amount(text: str) -> tuple[str, str]:
+    """`0,5 uM` is the numeral 0,5 and the unit µM. Other text comes back whole, with no unit."""
+    found = _AMOUNT.fullmatch(text.strip())
+    return (found[1], spelled(found[2])) if found and is_unit(found[2]) else (text, "")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,8 +67,12 @@ def check_outputs(out: Path, sources: Sequence[Source]) -> None:
     """Refuse a folder in which writing the report would replace a raw file."""
     arrays = (out / name / _ARRAYS for name in folder_names(sources))
     outputs = (out / _CSV, out / _JSON, out / _PAGE, out / _AGREEMENT, out / _POOLED, *arrays)
+    require_inputs_kept(outputs, (file for source in sources for file in source.files))
+
+
+def require_inputs_kept(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     there = {_identity(path): path for path in outputs if path.exists()}
-    for file in (file for source in sources if there for file in source.files):
+    for file in inputs if there else ():
         if file.exists() and (path := there.get(_identity(file))):
             raise InputError(f"writing here would replace the input {path}; choose another folder")
 

@@ -1,6 +1,6 @@
 """Draws an interactive figure with matplotlib, so that a report needs no second description of it.
 
-It knows bars, markers, lines and error bars on linear axes.
+It knows bars, markers, lines, error bars and heat maps on linear axes.
 """
 
 import html
@@ -45,7 +45,10 @@ def draw(axes: Axes, plot: Plot) -> None:
         shown = trace.get("showlegend", True) and plot.layout.get("showlegend", True)
         # Matplotlib hides a label that begins with an underscore.
         label = f"\u200b{_plain(trace['name'])}" if shown and "name" in trace else None
-        (_bars if trace.get("type") == "bar" else _marks)(axes, trace, label)
+        if trace.get("type") == "heatmap":
+            _heat_map(axes, trace)
+        else:
+            (_bars if trace.get("type") == "bar" else _marks)(axes, trace, label)
     _set(axes.xaxis, plot.layout.get("xaxis", {}))
     _set(axes.yaxis, plot.layout.get("yaxis", {}))
     axes.set(
@@ -68,6 +71,18 @@ def _errors(trace: Mapping[str, Any]) -> Any:
 def _bars(axes: Axes, trace: Mapping[str, Any], label: str | None) -> None:
     colour, errors = trace["marker"]["color"], _errors(trace)
     axes.bar(trace["x"], trace["y"], trace["width"], color=colour, yerr=errors, label=label)
+
+
+def _heat_map(axes: Axes, trace: Mapping[str, Any]) -> None:
+    from matplotlib.colors import LinearSegmentedColormap
+
+    colours = LinearSegmentedColormap.from_list("", [tuple(stop) for stop in trace["colorscale"]])
+    x, y, z = (np.array(trace[axis], float) for axis in "xyz")
+    edges = (np.append(centres - 0.5, centres[-1] + 0.5) for centres in (x, y))
+    mesh = axes.pcolormesh(*edges, z, cmap=colours, vmin=trace["zmin"], vmax=trace["zmax"])
+    axes.figure.colorbar(mesh, aspect=40, label=_plain(trace["colorbar"]["title"]["text"]))
+    for (row, column), words in np.ndenumerate(trace.get("text", np.empty((0, 0)))):
+        axes.text(x[column], y[row], _plain(str(words)), ha="center", va="center", fontsize=9)
 
 
 def _marks(axes: Axes, trace: Mapping[str, Any], label: str | None) -> None:

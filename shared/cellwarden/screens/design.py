@@ -2,18 +2,19 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat, StringConstraints
+from pydantic import Field, StringConstraints
 
 from cellwarden.assay import Strict
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
-Doses = Annotated[tuple[PositiveFloat, ...], Field(max_length=48)]
+Amount = Annotated[float, Field(ge=1e-15, le=1e12)]
+Doses = Annotated[tuple[Amount, ...], Field(max_length=48)]
 
 
 class Compound(Strict):
     name: Name
     unit: Name = Field("µM", description="Of its doses, such as nM, µM or µg/ml.")
-    stock: PositiveFloat | None = Field(
+    stock: Amount | None = Field(
         None, description="The stock in the freezer. If left out, the plan says which to make."
     )
     stock_unit: Name | None = Field(None, description="The doses' unit if left out.")
@@ -24,7 +25,7 @@ class Drug(Compound):
     """A compound and its series: either `doses`, or `top` with `dilution` and `steps`."""
 
     doses: Doses = Field((), description="Each dose, as it is in the drop.")
-    top: PositiveFloat | None = Field(None, description="The highest dose of a dilution series.")
+    top: Amount | None = Field(None, description="The highest dose of a dilution series.")
     dilution: float = Field(3, gt=1, le=100, description="The factor between two of its doses.")
     steps: int = Field(8, ge=1, le=48, description="How many doses it has.")
 
@@ -32,7 +33,7 @@ class Drug(Compound):
 class Control(Compound):
     """A compound at a dose that kills."""
 
-    dose: PositiveFloat = Field(description="As it is in the drop.")
+    dose: Amount = Field(description="As it is in the drop.")
 
 
 class Combination(Strict):
@@ -62,7 +63,7 @@ class Design(Strict):
     lid_cm: Literal[10, 15] = Field(15, description="The dish's nominal diameter.")
     rows: int | None = Field(None, ge=1, le=26, description="10, or 8 on a 10 cm lid.")
     columns: int | None = Field(None, ge=1, le=26, description="10, or 8 on a 10 cm lid.")
-    pitch_mm: PositiveFloat | None = Field(
+    pitch_mm: Amount | None = Field(
         None, description="From one drop's centre to the next: 9, or less if the lid needs it."
     )
     marker: bool = Field(
@@ -70,7 +71,7 @@ class Design(Strict):
     )
     drop_ul: float = Field(30, ge=1, description="The volume that is seeded.")
     dose_ul: float = Field(5, ge=0.5, description="The volume that is added a day later.")
-    cells_per_ml: PositiveFloat = Field(1e6, description="Of the suspension that is seeded.")
+    cells_per_ml: Amount = Field(1e6, description="Of the suspension that is seeded.")
 
     dead_volume_ul: float = Field(
         300, ge=0, le=20_000, description="What the reservoir and its tube keep at each loading."

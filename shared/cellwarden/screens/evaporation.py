@@ -1,9 +1,6 @@
 """How long a lid is out of the incubator, and how long it may be."""
 
-from collections.abc import Sequence
-
 from cellwarden.screens.design import Design
-from cellwarden.screens.plan import Loading
 
 _DRYING_S, _PLATEAU_UL = 8500, 30
 """In room air a drop of 30 µl or more dries out in 8,500 s."""
@@ -31,7 +28,5 @@ def photographing_s(design: Design, drops: int) -> float:
     return seeding_s(design, drops) + _FINDING_S
 
 
-def dosing_s(design: Design, loadings: Sequence[Loading]) -> float:
-    changeovers = sum(1 + loading.wash for loading in loadings[1:])
-    drops = sum(len(loading.drops) for loading in loadings)
-    return photographing_s(design, drops) + changeovers * design.changeover_s
+def dosing_s(design: Design, drops: int, changeovers: int, washes: int) -> float:
+    return photographing_s(design, drops) + (changeovers + washes) * design.changeover_s

@@ -2,7 +2,10 @@
 
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from string import ascii_uppercase
 
 from cellwarden.errors import InputError
@@ -13,7 +16,7 @@ from cellwarden.screens.plan import Drop, Lid, Loading, Plan
 from cellwarden.screens.treatments import Treatment, treatments
 
 MOST_LIDS = 50
-_FEWEST_REPLICATES, _FEWEST_DOSES = 3, 4
+_USUAL_REPLICATES, _FEWEST_DOSES = 3, 4
 _NOTABLE_LOSS = 0.2
 
 
@@ -21,7 +24,8 @@ def make_plan(design: Design) -> Plan:
     """The same design always gives the same plan. One that cannot work is an `InputError`."""
     grid, given = grid_of(design), treatments(design)
     screen = _Screen(design, grid, given)
-    lids, spread = screen.lids_in_time()
+    deal = screen.deal_in_time()
+    lids = screen.lids(deal)
     loads_ul = [0.0] * len(given)
     for loading in (loading for lid in lids for loading in lid.loadings):
         loads_ul[loading.solution - 1] += loading.load_ul
@@ -34,7 +38,7 @@ def make_plan(design: Design) -> Plan:
         pitch_mm=grid.pitch_mm,
         lid_radius_mm=grid.lid_radius_mm,
         drop_radius_mm=grid.drop_radius_mm,
-        replicates=screen.replicates(len(lids)),
+        replicates=deal.replicates,
         strength=stocks.strength(design),
         solvent_percent=made.solvent_percent,
         suspension_ul=stocks.with_spare(seeded_ul),
@@ -43,8 +47,19 @@ def make_plan(design: Design) -> Plan:
         tubes=made.tubes,
         solutions=made.solutions,
         lids=tuple(lids),
-        warnings=tuple(screen.cautions(lids, spread)),
+        warnings=tuple(screen.cautions(deal)),
     )
+
+
+@dataclass(frozen=True)
+class _Deal:
+    hands: list[list[int]]
+    """Each lid's treatments, a drop each."""
+    replicates: int
+    spread: int
+    """On how many lids each treatment lies."""
+    out_s: float
+    """The longest that a lid is out."""
 
 
 class _Screen:
@@ -58,77 +73,88 @@ class _Screen:
             self._controls += [len(given) - 1] * design.positive_controls
         self._room = grid.rows * grid.columns - len(self._controls)
 
-    def replicates(self, lids: int) -> int:
-        return self._design.replicates or self._room * lids // len(self._tested)
-
-    def lids_in_time(self) -> tuple[list[Lid], int]:
-        """The lids, and on how many of them each treatment lies: the most that time allows."""
-        count, limit_s = self._count(), evaporation.longest_out_s(self._design)
-        for spread in range(min(count, self.replicates(count)), 0, -1):
-            if (lids := self._lids(count, spread)) and _longest_s(lids) <= limit_s:
-                return lids, spread
-        lids = self._lids(count, 1) or self._lids(count, min(count, self.replicates(count)))
-        raise InputError(self._too_slow(lids, limit_s))
+    def deal_in_time(self) -> _Deal:
+        """With each treatment on as many of the lids as time allows."""
+        design, count = self._design, self._count()
+        limit_s = evaporation.longest_out_s(design)
+        quickest = None
+        for deal in self._deals(count, range(count, 0, -1)):
+            if deal.out_s <= limit_s:
+                return deal
+            quickest = deal if quickest is None or deal.out_s < quickest.out_s else quickest
+        if quickest is None:
+            raise InputError(f"the drops are too few to spread over {count} lids")
+        more = (deal for n in range(count + 1, MOST_LIDS + 1) for deal in self._deals(n, [1]))
+        enough = next((len(deal.hands) for deal in more if deal.out_s <= limit_s), None)
+        raise InputError(
+            f"a lid would be out for {quickest.out_s / 60:.0f} min, changeovers included, and "
+            f"drops of {design.drop_ul:g} µl lose {design.most_evaporated_percent:g}% to "
+            f"evaporation in {limit_s / 60:.0f} min; "
+            + (f"ask for {enough} lids" if enough else "use fewer drops")
+            + ", fewer solutions or quicker changeovers"
+        )
 
     def _count(self) -> int:
         design = self._design
         if self._room < 1:
             raise InputError(f"the {len(self._controls)} controls leave no room on the grid")
-        drops = len(self._tested) * (design.replicates or _FEWEST_REPLICATES)
+        drops = len(self._tested) * (design.replicates or (1 if design.lids else _USUAL_REPLICATES))
         fewest = math.ceil(drops / self._room)
-        if design.lids and self.replicates(design.lids) * len(self._tested) in range(
-            1, design.lids * self._room + 1
-        ):
-            if design.replicates and design.lids > drops:
-                raise InputError(f"{drops} drops cannot be spread over {design.lids} lids")
-            return design.lids
-        if design.lids or fewest > MOST_LIDS:
+        if fewest > (design.lids or MOST_LIDS):
             raise InputError(
                 f"{drops:,} drops and their controls need {fewest} lids, and "
                 + (f"the design has {design.lids}" if design.lids else f"the limit is {MOST_LIDS}")
             )
-        return fewest
+        return design.lids or fewest
 
-    def _too_slow(self, lids: Sequence[Lid], limit_s: float) -> str:
-        design, slowest = self._design, max(lids, key=lambda lid: _longest_s([lid]))
-        counts = range(len(lids) + 1, min(MOST_LIDS, len(self._tested)) + 1)
-        enough = (n for n in counts if (m := self._lids(n, 1)) and _longest_s(m) <= limit_s)
-        remedy = f"ask for {n} lids" if (n := next(enough, None)) else "use a smaller grid"
-        return (
-            f"lid {slowest.number} would be out for {_longest_s([slowest]) / 60:.0f} min with its "
-            f"{len(slowest.loadings) - 1} changeovers, and drops of {design.drop_ul:g} µl lose "
-            f"{design.most_evaporated_percent:g}% to evaporation in {limit_s / 60:.0f} min; "
-            f"{remedy}, fewer solutions or quicker changeovers"
-        )
+    def _deals(self, count: int, spreads: Iterable[int]) -> Iterator[_Deal]:
+        """For each spread, the most replicates that fit."""
+        design, most = self._design, self._room * count // len(self._tested)
+        fewer = range(most, max(most - 3, min(most, _USUAL_REPLICATES) - 1), -1)
+        for spread in spreads:
+            for replicates in [design.replicates] if design.replicates else fewer:
+                if spread > replicates:
+                    break
+                rng = random.Random(design.seed)
+                hands = layout.deal(self._tested, replicates, count, spread, rng)
+                if all(0 < len(hand) <= self._room for hand in hands):
+                    hands = [hand + self._controls + self._spares(len(hand)) for hand in hands]
+                    yield _Deal(hands, replicates, spread, max(map(self._dosing_s, hands)))
+                    break
 
-    def _lids(self, count: int, spread: int) -> list[Lid]:
-        """None if the treatments do not divide among the lids in that way."""
+    def _spares(self, drops: int) -> list[int]:
+        """Unless the replicates were given, places that are left over hold more controls."""
+        kinds = sorted(set(self._controls))
+        spare = 0 if self._design.replicates else self._room - drops
+        return [kinds[n % len(kinds)] for n in range(spare)]
+
+    def _dosing_s(self, hand: Sequence[int]) -> float:
+        used = [self._given[index] for index in sorted(set(hand))]
+        washes = sum(own.is_spoiled_by(before) for before, own in pairwise(used))
+        return evaporation.dosing_s(self._design, len(hand), len(used) - 1, washes)
+
+    def lids(self, deal: _Deal) -> list[Lid]:
         rng = random.Random(self._design.seed)
-        hands = layout.deal(self._tested, self.replicates(count), count, spread, rng)
-        if not all(0 < len(hand) <= self._room for hand in hands):
-            return []
-        lids = []
-        for number, hand in enumerate(hands, 1):
-            spare = 0 if self._design.replicates else self._room - len(hand)
-            kinds = sorted(set(self._controls))
-            hand += self._controls + [kinds[n % len(kinds)] for n in range(spare)]
-            lids.append(self._lid(number, layout.scatter(hand, self._grid.places(len(hand)), rng)))
-        return lids
+        return [
+            self._lid(number, layout.scatter(hand, self._grid.places(len(hand)), rng))
+            for number, hand in enumerate(deal.hands, 1)
+        ]
 
     def _lid(self, number: int, placed: Mapping[Place, int]) -> Lid:
-        drops = []
+        drops, names = [], defaultdict(list)
         for row, column in sorted([*self._grid.markers, *placed], key=layout.winding):
             x_mm, y_mm = self._grid.position_mm(row, column)
             if (row, column) in placed:
                 name, solution = f"{ascii_uppercase[row - 1]}{column}", placed[row, column] + 1
+                names[placed[row, column]].append(name)
             else:
                 name, solution = f"marker{self._grid.markers.index((row, column)) + 1}", None
             drops.append(
                 Drop(name=name, row=row, column=column, x_mm=x_mm, y_mm=y_mm, solution=solution)
             )
-        used = sorted(set(placed.values()))
+        used = sorted(names)
         loadings = [
-            self._loading(index, before, [d.name for d in drops if d.solution == index + 1])
+            self._loading(index, before, names[index])
             for before, index in zip([None, *used], used, strict=False)
         ]
         return Lid(
@@ -136,7 +162,7 @@ class _Screen:
             drops=tuple(drops),
             loadings=tuple(loadings),
             seeding_s=evaporation.seeding_s(self._design, len(drops)),
-            dosing_s=evaporation.dosing_s(self._design, loadings),
+            dosing_s=self._dosing_s(list(placed.values())),
             photographing_s=evaporation.photographing_s(self._design, len(placed)),
         )
 
@@ -154,30 +180,26 @@ class _Screen:
             f"{own.name}.",
         )
 
-    def cautions(self, lids: Sequence[Lid], spread: int) -> list[str]:
-        design, replicates, found = self._design, self.replicates(len(lids)), []
+    def cautions(self, deal: _Deal) -> list[str]:
+        design, replicates, found = self._design, deal.replicates, []
         if not design.positive:
             found.append("With no positive control there will be no Z′.")
-        if replicates < _FEWEST_REPLICATES:
+        if replicates < _USUAL_REPLICATES:
             found.append(f"With {replicates} of each, a dose is easily lost to a missing drop.")
-        singles = [t.doses[0].drug for t in self._given if t.role == "single"]
+        singles = Counter(t.doses[0].drug for t in self._given if t.role == "single")
         found += [
             f"{drug.name} has too few doses for an EC50, which needs at least {_FEWEST_DOSES}."
             for drug in design.drugs
-            if singles.count(drug.name) < _FEWEST_DOSES
+            if singles[drug.name] < _FEWEST_DOSES
         ]
-        if spread < min(len(lids), replicates):
+        if deal.spread < min(len(deal.hands), replicates):
             found.append(
-                f"Each dose lies on {spread} of the {len(lids)} lids, since more changeovers "
-                "would keep a lid out too long."
+                f"Each dose lies on {deal.spread} of the {len(deal.hands)} lids, since more "
+                "changeovers would keep a lid out too long."
             )
-        if (loss := _longest_s(lids) / evaporation.drying_s(design.drop_ul)) > _NOTABLE_LOSS:
+        if (loss := deal.out_s / evaporation.drying_s(design.drop_ul)) > _NOTABLE_LOSS:
             found.append(
                 f"In dry air the drops may lose {loss:.0%} of their volume while they are dosed; "
                 "humidify the printer, or ask for more lids."
             )
         return found
-
-
-def _longest_s(lids: Sequence[Lid]) -> float:
-    return max(max(lid.seeding_s, lid.dosing_s) for lid in lids)

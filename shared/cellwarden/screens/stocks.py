@@ -19,6 +19,8 @@ from cellwarden.screens.treatments import Treatment
 _AQUEOUS = {"water", "h2o", "ddh2o", "dh2o", "pbs", "dpbs", "saline", "nacl", "medium", "none"}
 _USUAL_FOLD = 1000
 """A tube is this many times the dose in the drop, where the stock is strong enough."""
+_CONTROL = ""
+"""The positive control has tubes of its own, or its dose would add solvent to a whole series."""
 _LARGEST_STEP = 100
 _SPARE, _LEAST_TUBE_UL, _LARGEST_FOR_TOP_UP_UL = 1.1, 20, 2000
 
@@ -53,10 +55,10 @@ def recipes(design: Design, treatments: Sequence[Treatment], loads_ul: Sequence[
     """`loads_ul` is how much of each treatment's solution goes into the reservoir in all."""
     supplies = _supplies(design, treatments)
     levels = _solvent_levels(design, treatments, supplies)
-    drawn_ul: dict[str, dict[float, float]] = {name: defaultdict(float) for name in supplies}
+    drawn_ul: dict[_Supply, dict[float, float]] = defaultdict(lambda: defaultdict(float))
     solutions = []
     for number, (treatment, load_ul) in enumerate(zip(treatments, loads_ul, strict=True), 1):
-        own = [supplies[dose.drug] for dose in treatment.doses]
+        own = _own(supplies, treatment)
         shares = [strength(design) / supply.fold for supply in own]
         top_ups = {
             solvent: share
@@ -72,7 +74,7 @@ def recipes(design: Design, treatments: Sequence[Treatment], loads_ul: Sequence[
         portions = {}
         for dose, supply, share in zip(treatment.doses, own, shares, strict=True):
             held = tidy(convert(dose.final, dose.unit, supply.compound.unit) * supply.fold)
-            drawn_ul[dose.drug][held] += share * volume_ul
+            drawn_ul[supply][held] += share * volume_ul
             portions[_label(supply, held)] = share * volume_ul
         for solvent, share in top_ups.items():
             if share * volume_ul > design.least_pipetted_ul - 1e-9:
@@ -88,7 +90,7 @@ def recipes(design: Design, treatments: Sequence[Treatment], loads_ul: Sequence[
                 recipe=_recipe(portions),
             )
         )
-    chains = [_chain(design, supply, drawn_ul[name]) for name, supply in supplies.items()]
+    chains = [_chain(design, supply, drawn) for supply, drawn in drawn_ul.items()]
     return Recipes(
         tuple(solutions),
         tuple(tube for chain in chains for tube in chain[1:]),
@@ -100,22 +102,32 @@ def recipes(design: Design, treatments: Sequence[Treatment], loads_ul: Sequence[
 def _supplies(design: Design, treatments: Sequence[Treatment]) -> dict[str, _Supply]:
     compounds: dict[str, Compound] = {drug.name: drug for drug in design.drugs}
     if design.positive:
-        compounds.setdefault(treatments[-1].doses[0].drug, design.positive)
-    doses = [dose for treatment in treatments for dose in treatment.doses]
+        compounds[_CONTROL] = control = design.positive
+        same = compounds.get(treatments[-1].doses[0].drug)
+        if same and same.stock and not control.stock:
+            compounds[_CONTROL] = same
+    doses = defaultdict(list)
+    for treatment in treatments:
+        for dose in treatment.doses:
+            doses[_CONTROL if treatment.role == "positive" else dose.drug].append(dose)
     supplies, solvents = {}, dict[str, str]()
     for name, compound in compounds.items():
         try:
-            top = max(convert(d.final, d.unit, compound.unit) for d in doses if d.drug == name)
+            top = max(convert(d.final, d.unit, compound.unit) for d in doses[name])
             stock = compound.stock or _USUAL_FOLD * top
             if compound.stock and compound.stock_unit:
                 stock = convert(stock, compound.stock_unit, compound.unit)
         except InputError as error:
-            raise InputError(f"for {name}, {error}") from error
+            raise InputError(f"for {compound.name}, {error}") from error
         # A stock under twice the usual strength is used as it is, which saves a fiddly dilution.
         fold = stock / top if stock / top < 2 * _USUAL_FOLD else _USUAL_FOLD
         solvent = solvents.setdefault(compound.solvent.casefold(), compound.solvent)
         supplies[name] = _Supply(compound, tidy(stock), fold, solvent)
     return supplies
+
+
+def _own(supplies: Mapping[str, _Supply], treatment: Treatment) -> list[_Supply]:
+    return [supplies[_CONTROL if treatment.role == "positive" else d.drug] for d in treatment.doses]
 
 
 def _solvent_share(supplies: Sequence[_Supply], solvent: str) -> float:
@@ -130,7 +142,7 @@ def _solvent_levels(
     for solvent in dict.fromkeys(supply.solvent for supply in supplies.values()):
         if solvent.casefold() not in _AQUEOUS:
             shares = [
-                (_solvent_share([supplies[dose.drug] for dose in own.doses], solvent), index)
+                (_solvent_share(_own(supplies, own), solvent), index)
                 for index, own in enumerate(treatments)
             ]
             levels[solvent], most = max(shares)

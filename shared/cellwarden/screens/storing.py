@@ -6,10 +6,11 @@ from pydantic import ValidationError
 
 from cellwarden.assay import Strict
 from cellwarden.errors import InputError
-from cellwarden.tables import read_text
 
 
 def read_json[Model: Strict](path: Path, model: type[Model], what: str) -> Model:
+    from cellwarden.tables import read_text
+
     try:
         return model.model_validate_json(read_text(path))
     except ValidationError as error:

@@ -84,6 +84,6 @@ def _sides(
             raise InputError(f"a combination names {name}, which is not among the drugs")
         own = series[drug.name]
         finals = [next((x for x in own if abs(x / dose - 1) < _SAME), dose) for dose in asked]
-        own += finals
+        own += [dose for dose in dict.fromkeys(finals) if dose not in own]
         sides.append(_doses(drug, finals or _series(drug) or own))
     return sides

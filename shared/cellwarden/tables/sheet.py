@@ -28,12 +28,18 @@ class SheetRow:
 
 def read_sheet(path: Path, key_columns: Collection[str]) -> list[SheetRow]:
     """The rows below the first row that names one of `key_columns`, in a workbook or in text."""
-    found = [rows for rows in _readings(path, key_columns) if rows]
+    return read_titled_sheet(path, key_columns)[1]
+
+
+def read_titled_sheet(path: Path, key_columns: Collection[str]) -> tuple[_Rows, list[SheetRow]]:
+    """Also each line above the header, with its number and its cells."""
+    readings = [(rows, _from_header(rows, key_columns)) for rows in _readings(path, key_columns)]
+    found = [(rows[: -len(below)], below) for rows, below in readings if below]
     if not found:
         raise InputError(f"no column has the heading {' or '.join(key_columns)}")
     if len(found) > 1:
         raise InputError("several sheets of the workbook could be meant; keep only one")
-    (header_line, headings), *body = found[0]
+    above, ((header_line, headings), *body) = found[0]
     header = [_heading(cell) for cell in headings]
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"line {header_line} has the heading {twice[0]} twice")
@@ -47,30 +53,31 @@ def read_sheet(path: Path, key_columns: Collection[str]) -> list[SheetRow]:
         if any(cells) and [_heading(cell) for cell in cells] != header:
             padded = zip(header, cells + [""] * len(header), strict=False)
             rows.append(SheetRow(line, {name: cell for name, cell in padded if name}))
-    return rows
+    return above, rows
 
 
 def _readings(path: Path, keys: Collection[str]) -> Iterator[_Rows]:
-    """Each sheet from its header on, or nothing if it has none."""
+    """Each sheet's rows."""
     if is_workbook(path):
         for sheet in read_cells(path).values():
             _require_few(sheet)
-            yield _from_header([(n, _tidy(row)) for n, row in enumerate(sheet, 1)], keys)
+            yield [(n, _tidy(row)) for n, row in enumerate(sheet, 1)]
         return
     lines = read_text(path).split("\n")
     _require_few(lines)
 
     def split(separator: str, some: Sequence[str]) -> _Rows:
-        return _from_header([(n + 1, _tidy(row)) for n, row in split_rows(some, separator)], keys)
+        return [(n + 1, _tidy(row)) for n, row in split_rows(some, separator)]
 
     def width(separator: str) -> int:
-        return next((len(row) for _, row in split(separator, lines[:_LONGEST_PREAMBLE])), 0)
+        below = _from_header(split(separator, lines[:_LONGEST_PREAMBLE]), keys)
+        return len(below[0][1]) if below else 0
 
     # Titles and headings hold spaces, so a space separates only where nothing else does.
     separator = max(filter(width, SEPARATORS[:-1]), key=width, default=" ")
     # A quotation mark that is left open swallows all that follows, and so this last line too.
     rows = split(separator, [*lines, _END])
-    if rows and rows.pop()[1] != [_END]:
+    if _from_header(rows, keys) and rows.pop()[1] != [_END]:
         raise InputError(
             f"a quotation mark after line {rows[-1][0] if rows else 1} is never closed"
         )

@@ -1,0 +1,1 @@
+"""Reads doses and responses from a table, long or wide, and analyses them."""

@@ -1,0 +1,174 @@
+"""A table's header and the columns under it, wherever in the sheet they lie."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cellwarden.arrays import Floats, Ints
+from cellwarden.dose.table import headings
+from cellwarden.dose.units import is_unit
+from cellwarden.errors import InputError
+from cellwarden.tables import Table
+
+_LONGEST_PREAMBLE, _MOST_LISTED, _MOST_COLUMNS = 100, 20, 2000
+_STARTS_WITH_A_NUMBER = re.compile(r"[-+]?[.,]?\d")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    heading: str
+    numbers: Floats
+    """NaN where a cell is empty or holds words."""
+    texts: Sequence[str]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return headings.words(self.heading)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        filled = [text for text in self.texts if text and text.casefold() not in headings.NO_VALUE]
+        numeric = np.isfinite(self.numbers).sum() + sum(text.endswith("%") for text in filled)
+        return 2 * numeric > len(filled)
+
+
+@dataclass(frozen=True)
+class Frame:
+    columns: Sequence[Column]
+    lines: Ints
+
+    def named(self, name: str) -> Column:
+        """By heading, with or without its unit, by a part of it, or by its number from 1."""
+        wanted = _plain(name)
+        for found in (
+            [c for c in self.columns if _plain(c.heading) == wanted],
+            [c for c in self.columns if _plain(c.heading.split("(")[0]) == wanted],
+            [c for n, c in enumerate(self.columns, 1) if str(n) == wanted],
+            [c for c in self.columns if headings.words(name) <= c.words and headings.words(name)],
+        ):
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise InputError(f"{name} could mean {listed(found)}; give the column's number")
+        raise InputError(f"no column is called {name}; the headings are {listed(self.columns)}")
+
+
+def listed(columns: Sequence[Column]) -> str:
+    names = [column.heading or "(none)" for column in columns[:_MOST_LISTED]]
+    return ", ".join(names) + ", …" * (len(columns) > _MOST_LISTED)
+
+
+def _plain(heading: str) -> str:
+    return " ".join(heading.casefold().split())
+
+
+def frame_of(table: Table, named: Sequence[str]) -> Frame:
+    """`named` are the headings that the user gave for the doses."""
+    height, width = table.numbers.shape
+    if height < 2 or width < 2:
+        raise InputError("there is no table of doses and responses in it")
+    if width > _MOST_COLUMNS:
+        raise InputError(f"the table is past the limit of {_MOST_COLUMNS:,} columns")
+    top = [_cells(table, row) for row in range(min(height, _LONGEST_PREAMBLE))]
+    header = _header_row(table, top, named)
+    if header is None:
+        return _frame(table, [""] * width, range(height))
+    names, first = top[header], header + 1
+    if names[0].endswith(":") and not top[first][sum(map(bool, names)) - 1]:
+        names = [*names[1:], ""]
+    if not np.isfinite(table.numbers[first]).any() and any(
+        is_unit(cell.strip("()[]")) for cell in top[first]
+    ):
+        units = (cell.strip("()[]") for cell in top[first])
+        names = [f"{n} ({unit})" if unit else n for n, unit in zip(names, units, strict=True)]
+        first += 1
+    # Files that were joined end to end repeat their header.
+    start = next(column for column, cell in enumerate(top[header]) if cell)
+    rows = [
+        row
+        for row in range(first, height)
+        if table.text(row, start) != top[header][start] or _cells(table, row) != top[header]
+    ]
+    frame = _frame(table, names, rows)
+    return _unfolded(frame, table.numbers[header]) or frame
+
+
+def _cells(table: Table, row: int) -> list[str]:
+    return [table.text(row, column) for column in range(table.numbers.shape[1])]
+
+
+def _frame(table: Table, names: Sequence[str], rows: Sequence[int]) -> Frame:
+    columns = [
+        Column(name, table.numbers[list(rows), column], [table.text(row, column) for row in rows])
+        for column, name in enumerate(names)
+    ]
+    return Frame([c for c in columns if c.heading or any(c.texts)], table.lines[list(rows)])
+
+
+def _header_row(table: Table, top: Sequence[Sequence[str]], named: Sequence[str]) -> int | None:
+    """The first row that names doses above numbers, or else the last of words above numbers."""
+    wanted = {_plain(name) for name in named if not name.isdigit()}
+    is_value = np.array([[bool(_STARTS_WITH_A_NUMBER.match(c)) for c in row] for row in top])
+    filled = [sum(map(bool, row)) for row in top]
+    rows = [
+        row
+        for row in range(len(top) - 1)
+        if filled[row] > 1
+        and 2 * filled[row] >= filled[row + 1] - 8
+        and any((row, column) in table.words for column in range(len(top[row])))
+    ]
+    for row in rows:
+        # Under a title comes the header, which has no numbers where the title has its words.
+        has_units = any(is_unit(cell.strip("()[]")) for cell in top[row + 1])
+        for column, cell in enumerate(top[row]):
+            below = top[row + 1][column]
+            if (_plain(cell) in wanted if wanted else headings.names_doses(cell)) and (
+                is_value[row + 1].any() or (has_units and not headings.names_doses(below))
+            ):
+                is_listed = is_value[row + 1 : row + 30, column].sum() >= min(3, len(top) - row - 1)
+                if is_listed and not is_value[row].any():
+                    return row
+    above = [row for row in rows if is_value[row + 1].sum() > 1 and not is_value[row].any()]
+    across = [row for row in range(len(top) - 1) if _lists_doses(table.numbers[row], top[row])]
+    return above[-1] if above and not across else next(iter(across), None)
+
+
+def _lists_doses(numbers: Floats, cells: Sequence[str]) -> bool:
+    """Whether a row is a corner and then doses in order, as above a matrix."""
+    doses = numbers[1:][[bool(cell) for cell in cells[1:]]]
+    steps = np.diff(doses[doses != 0])
+    is_ordered = (steps >= 0).all() or (steps <= 0).all()
+    return bool(np.isnan(numbers[0]) and len(steps) > 1 and steps.any() and is_ordered)
+
+
+def _unfolded(frame: Frame, header: Floats) -> Frame | None:
+    """The long form of a table that has doses across its top, and drugs or doses down its side."""
+    corner, *rest = frame.columns
+    across = [column for column in rest if column.heading]
+    if len(across) < 3 or not _lists_doses(header, ["", *("x" * int(h == h) for h in header[1:])]):
+        return None
+    if np.isfinite(header[1:]).sum() < len(across):
+        return None
+    doses = header[1:][np.isfinite(header[1:])]
+    if np.array_equal(doses, np.arange(1, len(doses) + 1)) and corner.is_numeric:
+        return None
+    count = len(frame.lines)
+    parts = re.split(r"\s*\\\s*|\s+(?:/|x|×|vs\.?)\s+", corner.heading)
+    unit = headings.split_unit(corner.heading)[1]
+    side, top = "drug", f"dose ({unit})" if unit else "dose"
+    if corner.is_numeric:
+        side, top = parts if len(parts) == 2 else ("dose 1", "dose 2")
+        side, top = (name if headings.names_doses(name) else f"dose {name}" for name in (side, top))
+    columns = [
+        Column(side, np.tile(corner.numbers, len(across)), [*corner.texts] * len(across)),
+        Column(top, np.repeat(doses, count), [c.heading for c in across for _ in range(count)]),
+        Column(
+            "response",
+            np.concatenate([column.numbers for column in across]),
+            [text for column in across for text in column.texts],
+        ),
+    ]
+    return Frame(columns, np.tile(frame.lines, len(across)))
