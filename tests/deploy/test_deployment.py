@@ -13,7 +13,7 @@ from cellwarden.platform.topology import Inbox
 from cellwarden_services.api.settings import ApiSettings
 from cellwarden_services.cli.local.install import install
 from cellwarden_services.gateways import GATEWAYS
-from cellwarden_services.gateways.settings import GatewaySettings
+from cellwarden_services.gateways.settings import FolderSettings
 
 ROOT = Path(__file__).resolve().parents[2]
 WORKERS = ("fitter", "segmenter", "trainer", "inference")
@@ -34,7 +34,7 @@ def generate_secrets(file):
 
 def load(service, variables, monkeypatch):
     """The settings that a service would read, none of which may be unknown to it."""
-    kind = GatewaySettings if service in GATEWAYS else SERVICES[service]
+    kind = FolderSettings if service in GATEWAYS else SERVICES[service]
     for name, value in variables.items():
         if name.startswith("CELLWARDEN_"):
             assert name.removeprefix("CELLWARDEN_").lower() in kind.model_fields

@@ -19,15 +19,18 @@ from cellwarden_services.api.intake import describe
 from cellwarden_services.api.records.errors import ConflictError, NotFoundError, ThrottledError
 from cellwarden_services.api.routes import (
     account,
+    experiments,
     exports,
     files,
     health,
     images,
+    machines,
     measurements,
     members,
     models,
     owners,
     projects,
+    screens,
     trainings,
 )
 
@@ -61,9 +64,19 @@ def create_app(facility: Facility) -> FastAPI:
     inside = APIRouter(prefix="/projects/{project_id}", dependencies=[Depends(enter_project)])
     # These routes enforce their limits themselves, so that a refusal can state them.
     inside.include_router(files.router, max_body_size=sys.maxsize)
-    for part in (projects, measurements, images, trainings, models, exports):
+    for part in (
+        projects,
+        measurements,
+        images,
+        trainings,
+        models,
+        experiments,
+        screens,
+        machines,
+        exports,
+    ):
         inside.include_router(part.router)
-    for part in (measurements, models, members):
+    for part in (measurements, models, members, experiments, machines):
         inside.include_router(part.for_admins, dependencies=[Depends(administer)])
 
     guarded = APIRouter(dependencies=[Depends(authenticate)])

@@ -1,4 +1,4 @@
-"""Wakes the requests that wait for a measurement when the worker loop has news of it."""
+"""Wakes the requests that wait for a measurement or a machine when there is news of it."""
 
 import asyncio
 from collections.abc import Iterator
@@ -7,25 +7,25 @@ from threading import Lock
 
 
 class Changes:
-    """A bridge from the worker's thread to the web server's event loop."""
+    """A bridge from any thread to the web server's event loop."""
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._watchers: dict[asyncio.Event, tuple[str, asyncio.AbstractEventLoop]] = {}
 
     @contextmanager
-    def watch(self, measurement_id: str) -> Iterator[asyncio.Event]:
+    def watch(self, subject_id: str) -> Iterator[asyncio.Event]:
         changed = asyncio.Event()
         with self._lock:
-            self._watchers[changed] = (measurement_id, asyncio.get_running_loop())
+            self._watchers[changed] = (subject_id, asyncio.get_running_loop())
         try:
             yield changed
         finally:
             with self._lock:
                 del self._watchers[changed]
 
-    def announce(self, measurement_id: str) -> None:
+    def announce(self, subject_id: str) -> None:
         with self._lock:
             for changed, (watched, loop) in self._watchers.items():
-                if watched == measurement_id:
+                if watched == subject_id:
                     loop.call_soon_threadsafe(changed.set)

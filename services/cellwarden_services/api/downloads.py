@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -39,10 +40,15 @@ def archive(
 ) -> StreamingResponse:
     """A zip of blobs under their names, made as it is sent."""
     blobs.check()
-    return zipped({name: blobs.read(project_id, digest) for name, digest in digests.items()}, name)
+    return _zipped({name: blobs.read(project_id, digest) for name, digest in digests.items()}, name)
 
 
-def zipped(files: Mapping[str, Iterable[bytes]], name: str) -> StreamingResponse:
+def folder(path: Path, name: str) -> StreamingResponse:
+    """A zip of the files in a small folder, which may be removed once this returns."""
+    return _zipped({file.name: [file.read_bytes()] for file in sorted(path.iterdir())}, name)
+
+
+def _zipped(files: Mapping[str, Iterable[bytes]], name: str) -> StreamingResponse:
     return attachment(_zip(files), f"{name}.zip", media_type="application/zip")
 
 

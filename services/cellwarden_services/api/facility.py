@@ -1,8 +1,13 @@
 """The parts that the routes and the worker loop share."""
 
+import asyncio
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+
+from fastapi.concurrency import run_in_threadpool
 
 from cellwarden.assay import Analysis, assays
 from cellwarden.learning.model import CARD, parse_card
@@ -16,6 +21,7 @@ from cellwarden_services.api.dispatcher import Dispatcher
 from cellwarden_services.api.records import (
     failures,
     listing,
+    machines,
     measurements,
     models,
     outbox,
@@ -27,6 +33,8 @@ from cellwarden_services.api.settings import ApiSettings
 _RECENT = 10
 _WEEK_S = 7 * 86_400
 _ARRAYS_IN_MEMORY = 2
+_RECHECK_S = 0.5
+"""Another API process may be the one that has the news."""
 
 
 class Facility:
@@ -46,6 +54,21 @@ class Facility:
     def analysis(self, project_id: str, assay: str, result: rest.Result) -> Analysis[Any]:
         values = assays()[assay].result.model_validate(result.values)
         return Analysis.from_npz(values, self._arrays(project_id, result.arrays_sha256))
+
+    async def hold[T](
+        self, subject_id: str, wait_s: float, look: Callable[[], T], settled: Callable[[T], bool]
+    ) -> T:
+        """What `look` gives once that is settled, or when the time is up."""
+        deadline = time.monotonic() + wait_s
+        with self.changes.watch(subject_id) as changed:
+            while True:
+                changed.clear()
+                found = await run_in_threadpool(look)
+                left_s = deadline - time.monotonic()
+                if settled(found) or left_s <= 0 or self.worker.stop.is_set():
+                    return found
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), min(left_s, _RECHECK_S))
 
     def health(self) -> rest.Health:
         checks = run_checks(self.worker.checks)
@@ -68,6 +91,7 @@ class Facility:
                 for name in self.dispatcher.services
             ),
             instruments=tuple(listing.instruments(database, project_id)),
+            machines=tuple(machines.of(database, project_id)),
             pending=listing.count(database, project_id, "pending"),
             failed=listing.count(database, project_id, "failed"),
             recent=latest(None),

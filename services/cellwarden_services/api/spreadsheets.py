@@ -1,6 +1,6 @@
 """Each listing as the rows of a spreadsheet."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -14,10 +14,36 @@ _PAGE = 200
 
 
 def of_samples(database: Database, project_id: str, wanted: rest.Filter) -> Iterator[Line]:
-    """A sample has as many rows as its assay gives its latest result: one for each peak, say."""
     first = rest.Listing(**dict(wanted), limit=_PAGE)
+    rows = _all(partial(listing.page, database, project_id), first)
+    return _of_rows(rows, models.withdrawn(database, project_id))
+
+
+def of_findings(experiment: rest.ExperimentState) -> Iterator[Line]:
+    """Each row names what is missing, so that a partial result is never taken for the whole."""
+    result = experiment.result
+    missing = "; ".join(one.name for one in experiment.missing) or None
+    for record in (result and result.records) or [{}]:
+        yield {
+            "experiment": experiment.name,
+            **record,
+            "missing_measurements": missing,
+            "simulated": result and result.simulated,
+        }
+
+
+def of_enrolled(
+    database: Database, project_id: str, enrolled: Sequence[rest.Enrolled]
+) -> Iterator[Line]:
     withdrawn = models.withdrawn(database, project_id)
-    for row in _all(partial(listing.page, database, project_id), first):
+    for one in enrolled:
+        for line in _of_rows(listing.rows(database, project_id, [one.id]), withdrawn):
+            yield {"part": one.part, "superseded": one.superseded} | line
+
+
+def _of_rows(rows: Iterable[rest.Row], withdrawn: set[int]) -> Iterator[Line]:
+    """A sample has as many rows as its assay gives its latest result: one for each peak, say."""
+    for row in rows:
         line: Line = {
             "sample": row.sample.name,
             **row.sample.model_dump(exclude={"name"}),

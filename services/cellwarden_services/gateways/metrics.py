@@ -13,3 +13,5 @@ LAST_POLL = Gauge("cellwarden_gateway_last_poll_timestamp_seconds", "When the fo
 LAST_CONTACT = Gauge(
     "cellwarden_gateway_last_contact_timestamp_seconds", "When the facility last answered."
 )
+COMMANDS = Counter("cellwarden_gateway_commands", "Operators' commands.", ["action", "outcome"])
+STATE = Gauge("cellwarden_gateway_machine_state", "1 for the state that it is in.", ["state"])

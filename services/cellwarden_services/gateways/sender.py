@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from cellwarden.errors import InputError
 from cellwarden.platform import logs
 from cellwarden.platform.client import Client
-from cellwarden.platform.errors import OutageError, SetupError
+from cellwarden.platform.errors import OutageError
 from cellwarden.platform.manifest import NOTICE
 from cellwarden_services.gateways import metrics
 from cellwarden_services.gateways.settings import GatewaySettings
@@ -41,11 +41,8 @@ class Sender:
         parcels = [p for p in outbox if self._refused_until_s.get(p, 0) <= now_s]
         if not parcels and now_s < self._contact_due_s:
             return
-        url, token = str(settings.url).rstrip("/"), settings.token.get_secret_value()
-        with Client(url, token, settings.project, create=False, patience_s=1) as client:
+        with settings.connect(patience_s=1) as client:
             metrics.LAST_CONTACT.set_to_current_time()
-            if not client.project.allows("operator"):
-                raise SetupError(f"The token needs the operator role in {client.project.name}.")
             for parcel in parcels:
                 if not stopping():
                     self._send(client, parcel)

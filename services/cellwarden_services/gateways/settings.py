@@ -1,4 +1,4 @@
-"""What a folder gateway is told through `CELLWARDEN_*` environment variables."""
+"""What a gateway is told through `CELLWARDEN_*` environment variables."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 
 from cellwarden.assay import Assay, Strict
 from cellwarden.platform import rest
+from cellwarden.platform.client import Client
 from cellwarden.platform.errors import SetupError
 from cellwarden.platform.settings import PREFIX, Environment, Monitored
 
@@ -33,7 +34,7 @@ class Watching(Environment):
         return Path(os.path.abspath(folder.expanduser()))  # noqa: PTH100
 
 
-class GatewaySettings(Watching, Monitored):
+class GatewaySettings(Monitored):
     url: HttpUrl
     token: SecretStr
     project: rest.Name | None = None
@@ -54,7 +55,21 @@ class GatewaySettings(Watching, Monitored):
 
     def state_of(self, service: str) -> Path:
         data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share")
-        folder = (self.state_folder or data / f"cellwarden-{service}").expanduser().resolve()
+        return (self.state_folder or data / f"cellwarden-{service}").expanduser().resolve()
+
+    def connect(self, patience_s: float) -> Client:
+        """Raises `OutageError` if the facility is away, and `SetupError` for a bad token."""
+        url, token = str(self.url).rstrip("/"), self.token.get_secret_value()
+        client = Client(url, token, self.project, create=False, patience_s=patience_s)
+        if not client.project.allows("operator"):
+            client.close()
+            raise SetupError(f"The token needs the operator role in {client.project.name}.")
+        return client
+
+
+class FolderSettings(Watching, GatewaySettings):
+    def state_of(self, service: str) -> Path:
+        folder = super().state_of(service)
         if folder.is_relative_to(os.path.realpath(self.watch_folder)):
             raise SetupError(f"Set {PREFIX}STATE_FOLDER to a place outside the watched folder.")
         return folder

@@ -47,7 +47,14 @@ class Spool:
             if not self.journal.holds(folder.name):
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def add(self, copy: Copy, taken: Taken, sample: str, options: Strict | None) -> None:
+    def add(
+        self,
+        copy: Copy,
+        taken: Taken,
+        sample: str,
+        options: Strict | None,
+        place: rest.Place | None = None,
+    ) -> None:
         """All that will be sent is fixed here, so that every try is the same request."""
         submission = rest.Submission(
             assay=self._assay,
@@ -55,6 +62,7 @@ class Spool:
             instrument=self._instrument,
             manifest=copy.manifest,
             options=options.model_dump(mode="json", exclude_defaults=True) if options else {},
+            place=place,
         )
         copy.flush()
         self.journal.take(taken, copy.endings, (copy.folder.name, submission.model_dump_json()))

@@ -51,6 +51,7 @@ class Analyst:
             arrays=arrays,
             model_version=version,
             alert=alert,
+            part=assay.part(analysis.result),
         )
 
     def _analyse(

@@ -1,5 +1,6 @@
 """Requests to the API that ride out short outages."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import IO, Any
@@ -27,9 +28,15 @@ class Connection:
         self._http.close()
 
     def request(
-        self, method: str, path: str, into: IO[bytes] | None = None, **arguments: Any
+        self,
+        method: str,
+        path: str,
+        into: IO[bytes] | None = None,
+        most_patience_s: float = math.inf,
+        **arguments: Any,
     ) -> bytes:
         """The answer's body, unless that is written `into` a file."""
+        patience_s = min(self._patience_s, most_patience_s)
         since: float | None = None
         while True:
             if "content" in arguments:
@@ -48,10 +55,11 @@ class Connection:
                     raise SetupError(f"{self._url} refuses the request: {cause}.")
             if since is None:
                 since = time.monotonic()
-                self._on_outage(f"Waiting up to {self._patience_s:g} s for {self._url}: {cause}.")
+                self._on_outage(f"Waiting up to {patience_s:g} s for {self._url}: {cause}.")
             waited_s = time.monotonic() - since
-            if waited_s >= self._patience_s:
-                raise OutageError(f"{self._url} was away for {self._patience_s:g} s: {cause}.")
+            if waited_s >= patience_s:
+                away = f"was away for {patience_s:g} s" if patience_s else "is away"
+                raise OutageError(f"{self._url} {away}: {cause}.")
             time.sleep(min(2.0, 0.1 + waited_s / 10))
 
 

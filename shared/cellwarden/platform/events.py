@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field, JsonValue, TypeAdapter
 
-from cellwarden.assay import Strict
+from cellwarden.assay import Part, Strict
 from cellwarden.learning.verdict import Verdict
 from cellwarden.platform.manifest import Digest, RelativeName
 
@@ -98,6 +98,8 @@ class Analysed(Event):
     """Which of the job's models was used, if any."""
     alert: bool = False
     """Whether the result is one that somebody must look at."""
+    part: Part | None = None
+    """Its place in a planned experiment, if it names one."""
 
 
 class SpectrumFitted(Analysed):

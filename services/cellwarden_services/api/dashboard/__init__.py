@@ -13,7 +13,15 @@ from starlette.routing import Mount, Route, Router
 
 from cellwarden.platform import rest
 from cellwarden_services.api.access import authenticate, enter_project
-from cellwarden_services.api.dashboard import account, comparison, models, project, samples
+from cellwarden_services.api.dashboard import (
+    account,
+    comparison,
+    experiments,
+    models,
+    project,
+    samples,
+    screens,
+)
 from cellwarden_services.api.dashboard.rendering import refusal
 
 _KEPT_A_WEEK = {"Cache-Control": "max-age=604800"}
@@ -22,7 +30,7 @@ _KEPT_A_WEEK = {"Cache-Control": "max-age=604800"}
 def mount(app: FastAPI) -> None:
     guarded = APIRouter(dependencies=[Depends(authenticate)])
     guarded.include_router(account.router)
-    for part in (project, samples, comparison, models):
+    for part in (project, samples, comparison, experiments, screens, models):
         guarded.include_router(
             part.router, prefix="/p/{project_id}", dependencies=[Depends(enter_project)]
         )

@@ -1,6 +1,5 @@
 """Several samples on the same axes."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -8,8 +7,8 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from cellwarden.assay import Compared, assays
-from cellwarden.learning import composition
 from cellwarden.platform import rest
+from cellwarden_services.api import pooling
 from cellwarden_services.api.dashboard.presenting import as_json
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
 from cellwarden_services.api.records import listing
@@ -38,15 +37,7 @@ def compare(visit: Visiting, wanted: Choice) -> Response:
 def plots(visit: Visiting, wanted: Choice) -> Response:
     by_assay: dict[str, list[Compared[Any]]] = {}
     for row, result in _rows(visit, wanted):
-        sample = Compared(
-            row.sample.name,
-            row.sample.label,
-            f"{visit.home}/samples/{row.id}",
-            assays()[row.assay].result.model_validate(result.values),
-            partial(visit.analysis, row.assay, result),
-            composition.parse(row.sample.cytometry or ""),
-            row.created_at,
-        )
+        sample = pooling.compared(visit.here, visit.project.id, row, result)
         by_assay.setdefault(row.assay, []).append(sample)
     drawn = (plot for name, some in by_assay.items() for plot in assays()[name].compare(some))
     return JSONResponse([as_json(plot) for plot in drawn])

@@ -13,6 +13,7 @@ from cellwarden.learning.classes import folded as folded
 from cellwarden.learning.verdict import percent as percent
 from cellwarden.platform import rest
 
+_UNITS = {"ul": "µl", "mm": "mm", "cm": "cm", "s": "s", "percent": "%"}
 _FLAG = re.compile(r"(?<!\S)--([a-z-]+)(?: \w+(?:\|\w+)+)?")
 
 
@@ -25,6 +26,17 @@ class Field:
     choices: list[JsonValue] | None
     is_text: bool
     default: JsonValue
+
+    @property
+    def label(self) -> str:
+        return _label(self.name)
+
+
+def _label(name: str) -> str:
+    words, _, last = name.rpartition("_")
+    if words and last in _UNITS and not words.endswith("_per"):
+        return f"{_label(words)} ({_UNITS[last]})"
+    return name.replace("_", " ").capitalize()
 
 
 def classifies(assay: str) -> bool:
@@ -71,7 +83,7 @@ def _option(flag: re.Match[str]) -> str:
     name = flag[1].replace("-", "_")
     if not any(name in assay.options.model_fields for assay in assays().values()):
         return flag[0]
-    return f"the option “{name.replace('_', ' ').capitalize()}”"
+    return f"the option “{_label(name)}”"
 
 
 def size(count: float) -> str:
@@ -83,10 +95,12 @@ def size(count: float) -> str:
 
 
 def fields(options: type[Strict], methods: Sequence[str] = ()) -> list[Field]:
-    """`methods` are the choices of a field called method."""
+    """`methods` are the choices of a field called method. Lists and nested models are left out."""
     found = []
     for name, schema in options.model_json_schema()["properties"].items():
         kind = schema.get("anyOf", [schema])[0]
+        if kind.get("type") in ("array", None):
+            continue
         choices = [True, False] if kind.get("type") == "boolean" else kind.get("enum")
         if methods and name == "method":
             choices = list(methods)

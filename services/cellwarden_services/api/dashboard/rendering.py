@@ -1,6 +1,6 @@
 """Turns a template into a page, and a refusal into one that a person can read."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Annotated, Any
@@ -20,7 +20,7 @@ from cellwarden_services.api.access import Here, InProject, Who
 from cellwarden_services.api.dashboard import presenting
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import describe
-from cellwarden_services.api.records import models, projects
+from cellwarden_services.api.records import audit, models, projects
 from cellwarden_services.api.records.errors import NotFoundError
 from cellwarden_services.api.records.projects import Caller
 
@@ -70,6 +70,10 @@ class Visit:
             query=self.query,
             **values,
         )
+
+    def trail(self, subject_id: str) -> Sequence[rest.AuditEntry]:
+        latest = rest.Paging(limit=20)
+        return audit.page(self.here.database, self.project.id, latest, subject_id).items
 
     def withdrawn(self) -> set[int]:
         """For the pages that show results."""

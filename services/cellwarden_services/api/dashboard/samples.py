@@ -13,7 +13,7 @@ from cellwarden_services.api.access import require_for
 from cellwarden_services.api.dashboard.presenting import as_json
 from cellwarden_services.api.dashboard.rendering import PageRoute, Visit, Visiting
 from cellwarden_services.api.dots import Dots, can_be_corrected
-from cellwarden_services.api.records import audit, corrections, listing, models
+from cellwarden_services.api.records import corrections, enrolments, experiments, listing, models
 from cellwarden_services.api.records.errors import NotFoundError
 
 router = APIRouter(prefix="/samples", route_class=PageRoute)
@@ -31,6 +31,7 @@ def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Respon
         filtered=any(getattr(wanted, name) for name in rest.Filter.model_fields),
         page=listing.page(database, project_id, wanted),
         facets=listing.facets(database, project_id),
+        experiments=experiments.page(database, project_id, rest.Paging()).items,
         settings=visit.here.settings,
         withdrawn=visit.withdrawn(),
     )
@@ -39,11 +40,11 @@ def samples(visit: Visiting, wanted: Annotated[rest.Listing, Query()]) -> Respon
 @router.get("/{measurement_id}")
 def sample(visit: Visiting, measurement_id: rest.Id, result: rest.Id | None = None) -> Response:
     measurement, shown = _find(visit, measurement_id, result)
-    trail = audit.page(visit.here.database, visit.project.id, rest.Paging(limit=20), measurement_id)
     corrected = corrections.of(visit.here.database, visit.project.id, measurement_id)
     return visit.page(
         "sample.html",
-        trail=trail.items,
+        trail=visit.trail(measurement_id),
+        experiments=enrolments.experiments_with(visit.here.database, measurement_id),
         corrected=corrected if can_be_corrected(measurement.assay) else None,
         **_judged(visit, measurement, shown),
     )

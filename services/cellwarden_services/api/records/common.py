@@ -12,7 +12,14 @@ from sqlalchemy.orm import Session
 from cellwarden.learning.classes import folded
 from cellwarden.platform import rest
 from cellwarden_services.api.records.errors import ConflictError
-from cellwarden_services.api.records.tables import Measurement, Record, Result, Training
+from cellwarden_services.api.records.tables import (
+    Command,
+    Experiment,
+    Measurement,
+    Record,
+    Result,
+    Training,
+)
 
 
 def view[V: BaseModel](kind: type[V], record: object) -> V:
@@ -62,7 +69,7 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def repeated[K: (Measurement, Training)](
+def repeated[K: (Measurement, Training, Experiment, Command)](
     session: Session, table: type[K], project_id: str, retry_key: str, request: BaseModel
 ) -> K | None:
     """What an earlier request with this retry key made."""

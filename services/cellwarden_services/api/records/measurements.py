@@ -10,7 +10,16 @@ from sqlalchemy.orm import Session
 from cellwarden.assay import assays
 from cellwarden.learning.classes import folded
 from cellwarden.platform import events, rest
-from cellwarden_services.api.records import audit, common, listing, models, outbox, search, spelling
+from cellwarden_services.api.records import (
+    audit,
+    common,
+    enrolments,
+    listing,
+    models,
+    outbox,
+    search,
+    spelling,
+)
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.tables import Job, Measurement, Result, new_id
 
@@ -51,6 +60,8 @@ def accept(
         audit.note(session, project_id, actor, "submitted", new, detail)
         search.index(session, project_id, new.id, new.folded_name)
         session.flush()
+        if submission.place:
+            enrolments.place(session, actor, new, submission.place)
         return common.view(rest.Measurement, new)
     with database.transaction() as session:
         first = common.repeated(session, Measurement, project_id, retry_key, submission)
@@ -85,6 +96,8 @@ def add_result(database: Database, event: events.Analysed) -> None:
                 model_version=event.model_version,
             )
             measurement.alert = event.alert
+            if event.part and measurement.result_id is None:
+                enrolments.join_plan(session, measurement, event.part)
             _classify(session, measurement, analysis)
 
 

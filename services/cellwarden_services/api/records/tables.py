@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
@@ -329,3 +329,107 @@ class Model(ProjectRecord):
     @property
     def name(self) -> str:
         return f"model {self.version}"
+
+
+class Experiment(ProjectRecord):
+    """It stores no result, which therefore cannot be out of date."""
+
+    __tablename__ = "experiment"
+    __table_args__ = (
+        UniqueConstraint("project_id", "retry_key"),
+        Index(None, "project_id", "deleted", "id"),
+        Index(None, "plan_key"),
+    )
+
+    retry_key: Mapped[str]
+    fingerprint: Mapped[str]
+    name: Mapped[str]
+    assay: Mapped[str]
+    kind: Mapped[rest.ExperimentKind] = mapped_column(Text)
+    parts: Mapped[list[Any]]
+    attempts: Mapped[Json] = mapped_column(default=dict)
+    plan: Mapped[Json | None] = mapped_column(deferred=True)
+    """What its kind needs to carry it out."""
+    plan_key: Mapped[str | None]
+    """By which a result names the plan."""
+    created_by: Mapped[str]
+    deleted: Mapped[bool] = mapped_column(default=False)
+
+
+class Enrolment(Record):
+    __tablename__ = "enrolment"
+    __table_args__ = (
+        UniqueConstraint("experiment_id", "measurement_id"),
+        Index(None, "measurement_id"),
+    )
+
+    experiment_id: Mapped[str] = mapped_column(ForeignKey("experiment.id"))
+    measurement_id: Mapped[str] = mapped_column(ForeignKey("measurement.id"))
+    part: Mapped[str | None]
+
+
+class Machine(ProjectRecord):
+    __tablename__ = "machine"
+    __table_args__ = (UniqueConstraint("project_id", "folded_name"),)
+
+    name: Mapped[str]
+    folded_name: Mapped[str]
+    key_sha256: Mapped[str]
+    boot: Mapped[str]
+    beat: Mapped[int]
+    revision: Mapped[int]
+    status: Mapped[Json]
+    seen_at: Mapped[datetime]
+    deleted: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def silent(self) -> bool:
+        overdue = now() - self.seen_at > timedelta(seconds=rest.SILENCE_S)
+        return overdue or self.status["state"] == "off"
+
+
+class Command(ProjectRecord):
+    __tablename__ = "command"
+    __table_args__ = (
+        UniqueConstraint("project_id", "retry_key"),
+        Index(None, "machine_id", "id"),
+        Index(None, "boot", "state"),
+    )
+
+    retry_key: Mapped[str]
+    fingerprint: Mapped[str]
+    machine_id: Mapped[str] = mapped_column(ForeignKey("machine.id"))
+    boot: Mapped[str]
+    revision: Mapped[int]
+    action: Mapped[str]
+    question_id: Mapped[str | None]
+    arguments: Mapped[Json] = mapped_column(deferred=True)
+    detail: Mapped[str]
+    ordered_by: Mapped[str]
+    expires_at: Mapped[datetime | None]
+    state: Mapped[str] = mapped_column(default="waiting")
+    """Then "done" or "refused". That one has lapsed follows from its time and its boot."""
+    refusal: Mapped[str | None]
+
+
+class Step(Record):
+    """What a machine last said of one step of an experiment's part."""
+
+    __tablename__ = "step"
+    __table_args__ = (UniqueConstraint("experiment_id", "part", "name"),)
+
+    experiment_id: Mapped[str] = mapped_column(ForeignKey("experiment.id"))
+    part: Mapped[str]
+    name: Mapped[str]
+    state: Mapped[rest.StepState] = mapped_column(Text)
+    attempt: Mapped[int]
+    note: Mapped[str | None]
+    next_due_at: Mapped[datetime | None]
+    machine_id: Mapped[str] = mapped_column(ForeignKey("machine.id"))
+    changed_at: Mapped[datetime]
+
+    machine: Mapped[Machine] = relationship(lazy="joined", innerjoin=True, viewonly=True)
+
+    @property
+    def machine_name(self) -> str:
+        return self.machine.name

@@ -9,8 +9,9 @@ from fastapi.responses import StreamingResponse
 
 from cellwarden.platform import rest
 from cellwarden.tables import writing
-from cellwarden_services.api import downloads, spreadsheets
+from cellwarden_services.api import downloads, pooling, spreadsheets
 from cellwarden_services.api.access import Here, InProject, require_for
+from cellwarden_services.api.records import experiments
 
 router = APIRouter(prefix="/exports", tags=["exports"])
 Format = Literal["csv", "xlsx"]
@@ -31,6 +32,25 @@ def export_samples(
     require_for(project, wanted)
     lines = spreadsheets.of_samples(here.database, project.id, wanted)
     return _file(lines, f"{project.name} samples", extension)
+
+
+@router.get("/experiments/{experiment_id}/result.{extension}", **downloads.ROUTE)
+def export_experiment(
+    here: Here, project: InProject, experiment_id: rest.Id, extension: Format
+) -> StreamingResponse:
+    """Fetch what an experiment's measurements give together, such as a screen's potencies."""
+    found = pooling.state(here, project.id, experiment_id)
+    return _file(spreadsheets.of_findings(found), f"{found.name} result", extension)
+
+
+@router.get("/experiments/{experiment_id}/measurements.{extension}", **downloads.ROUTE)
+def export_enrolled(
+    here: Here, project: InProject, experiment_id: rest.Id, extension: Format
+) -> StreamingResponse:
+    """Fetch the results of each of an experiment's measurements, such as a screen's drops."""
+    found, enrolled, _ = experiments.find(here.database, project.id, experiment_id)
+    lines = spreadsheets.of_enrolled(here.database, project.id, enrolled)
+    return _file(lines, f"{found.name} measurements", extension)
 
 
 @router.get("/models.{extension}", **downloads.ROUTE)

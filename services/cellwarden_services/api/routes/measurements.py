@@ -1,14 +1,11 @@
 """A project's measurements and their results."""
 
-import asyncio
-import time
-from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from cellwarden.platform import rest
@@ -20,8 +17,6 @@ from cellwarden_services.api.routes.parameters import RetryKey
 
 router = APIRouter(tags=["measurements"])
 for_admins = APIRouter(tags=["measurements"])
-_RECHECK_S = 0.5
-"""Another API process may be the one that hears of a result."""
 
 
 @router.post("/measurements", status_code=202)
@@ -85,16 +80,8 @@ async def get_measurement(
     wait_s: Annotated[float, Query(ge=0, le=60, description="Hold on while it is pending.")] = 0,
 ) -> rest.Measurement:
     """Show a measurement with its results, or the cause of its failure."""
-    deadline = time.monotonic() + wait_s
-    with here.changes.watch(measurement_id) as changed:
-        while True:
-            changed.clear()
-            found = await run_in_threadpool(listing.find, here.database, project.id, measurement_id)
-            left_s = deadline - time.monotonic()
-            if found.state != "pending" or left_s <= 0 or here.worker.stop.is_set():
-                return found
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), min(left_s, _RECHECK_S))
+    look = partial(listing.find, here.database, project.id, measurement_id)
+    return await here.hold(measurement_id, wait_s, look, lambda found: found.state != "pending")
 
 
 @router.get("/measurements/{measurement_id}/raw", **downloads.ROUTE)
@@ -121,8 +108,7 @@ def download_result(
     npz = here.blobs.get(project.id, chosen.arrays_sha256)
     with TemporaryDirectory(prefix="export-") as folder:
         apart.run(apart.export, measurement.assay, chosen.values, npz, Path(folder))
-        files = {path.name: [path.read_bytes()] for path in sorted(Path(folder).iterdir())}
-    return downloads.zipped(files, f"{measurement.sample.name} results")
+        return downloads.folder(Path(folder), f"{measurement.sample.name} results")
 
 
 @router.post("/measurements/{measurement_id}/retry", status_code=202)

@@ -1,6 +1,7 @@
 """How a facility is doing."""
 
 from cellwarden.assay import Strict
+from cellwarden.platform.rest.machines import Machine
 from cellwarden.platform.rest.models import Training
 from cellwarden.platform.rest.samples import Instrument, Row
 
@@ -27,6 +28,7 @@ class Overview(Strict):
     health: Health
     queues: tuple[Queue, ...]
     instruments: tuple[Instrument, ...]
+    machines: tuple[Machine, ...]
     pending: int
     failed: int
     recent: tuple[Row, ...]

@@ -45,6 +45,13 @@ class Sample(Details):
     name: Name
 
 
+class Place(Body):
+    """Where a measurement belongs in an experiment."""
+
+    experiment_id: Id
+    part: Note = None
+
+
 class Submission(Body):
     """A measurement whose files have been uploaded."""
 
@@ -53,6 +60,7 @@ class Submission(Body):
     instrument: Note = None
     manifest: Manifest
     options: dict[str, JsonValue] = Field(default_factory=dict)
+    place: Place | None = None
 
 
 class Result(Stored):

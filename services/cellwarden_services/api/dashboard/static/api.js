@@ -6,9 +6,9 @@ const csrf = document.querySelector("meta[name=csrf-token]");
 
 export const retryKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** Sends JSON or a file, and rides out a short outage. Throws the API's own sentence. */
-export async function call(method, url, body, { key = retryKey(), onProgress, signal } = {}) {
-  for (const wait_s of [...PATIENCE_S, null]) {
+/** Sends JSON or a file, and rides out a short outage unless `once`. Throws the API's own sentence. */
+export async function call(method, url, body, { key = retryKey(), onProgress, signal, once } = {}) {
+  for (const wait_s of once ? [null] : [...PATIENCE_S, null]) {
     signal?.throwIfAborted();
     const { status, response } = await send(method, url, body, key, onProgress, signal);
     signal?.throwIfAborted();

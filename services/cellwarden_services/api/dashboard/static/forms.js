@@ -2,25 +2,34 @@
 //
 // On the form:  data-ids adds the ticked rows; data-confirm asks first; data-go goes to an address;
 //               data-done is the message; data-reveal names a secret in the answer; data-keep keeps
-//               what was typed.
+//               what was typed; data-command marks one for a machine. A data-choice fills {choice}.
 // On a field:   dots in its name nest it; data-json parses it; data-list gathers it into a list;
-//               data-optional leaves it out if blank, and data-if-changed if untouched.
-import { call } from "./api.js";
+//               data-optional leaves it out if blank, and data-if-changed if untouched;
+//               data-numbers reads a list of them. Of the named buttons, the pressed one counts.
+import { call, sentence } from "./api.js";
 import { tick, ticked } from "./controls.js";
 import { all, count, on, toast } from "./dom.js";
 import { refresh } from "./live.js";
+import { numbers } from "./rows.js";
 
-export function values(form) {
+function parse(field) {
+  const { dataset, value } = field;
+  if (field.type === "number") return field.valueAsNumber;
+  return "json" in dataset ? JSON.parse(value) : "numbers" in dataset ? numbers(value) : value;
+}
+
+export function values(form, pressed) {
   const body = {};
   for (const field of all("[name]:enabled", form)) {
     const { dataset, value } = field;
     if (field.type === "checkbox" && !field.checked) continue;
+    if (field.type === "submit" && field !== pressed) continue;
     if ("optional" in dataset && !value.trim()) continue;
     if ("ifChanged" in dataset && value === field.defaultValue) continue;
     const path = field.name.split(".");
     const name = path.pop();
-    const parent = path.reduce((object, key) => (object[key] ??= {}), body);
-    const parsed = field.type === "number" ? field.valueAsNumber : "json" in dataset ? JSON.parse(value) : value;
+    const parent = path.reduce((object, key, depth) => (object[key] ??= /^\d+$/.test(path[depth + 1]) ? [] : {}), body);
+    const parsed = parse(field);
     parent[name] = "list" in dataset ? [...(parent[name] ?? []), parsed] : parsed;
   }
   return body;
@@ -35,10 +44,10 @@ export function onSubmit(selector, work) {
     if (fault) fault.hidden = true;
     form.ariaBusy = "true";
     try {
-      await work(form);
+      await work(form, event.submitter);
     } catch (error) {
       if (error.name === "AbortError") return;
-      if (fault) Object.assign(fault, { hidden: false, textContent: error.message });
+      if (fault) Object.assign(fault, { hidden: false, textContent: error.message }).scrollIntoView({ block: "nearest" });
       else toast(error.message, true);
     } finally {
       form.ariaBusy = null;
@@ -46,14 +55,15 @@ export function onSubmit(selector, work) {
   });
 }
 
-onSubmit("[data-call]", async (form) => {
+onSubmit("[data-call]", async (form, pressed) => {
   const { dataset } = form;
   const unticked = form.querySelector("[data-needs-one]:not(:has(:checked))");
   if (unticked) throw new Error(unticked.dataset.needsOne);
   if (dataset.confirm && !confirm(dataset.confirm)) return;
-  const body = { ...values(form), ...("ids" in dataset && { ids: ticked() }) };
-  const [method, url] = dataset.call.split(" ");
+  const body = { ...values(form, pressed), ...("ids" in dataset && { ids: ticked() }) };
+  const [method, url] = dataset.call.replace("{choice}", form.querySelector("[data-choice]")?.value).split(" ");
   if (method === "PATCH") body.changes ??= {};
+  if (dataset.command) return command(url, body, dataset.command === "moves");
   const answer = await call(method, url, Object.keys(body).length ? body : null);
   if (dataset.go) return location.assign(dataset.go.replace("{id}", answer?.id));
 
@@ -65,6 +75,17 @@ onSubmit("[data-call]", async (form) => {
   else if (dataset.done) toast(dataset.done.replace("{count}", count(answer?.ids?.length ?? 0, "sample")));
   await refresh();
 });
+
+// A start that waited out an outage would surprise whoever stands at the machine.
+async function command(url, body, moves) {
+  try {
+    const { state, refusal } = await call("POST", url, body, { once: moves });
+    if (refusal) throw new Error(sentence(refusal));
+    if (state !== "done") throw new Error(moves ? "The machine has not confirmed the command." : "The machine has not confirmed that. If it is moving, use its own switch.");
+  } finally {
+    refresh();
+  }
+}
 
 function reveal(title, secret) {
   if (!secret) return toast("That name already had an account, which can now enter this project with its own password. If you meant someone else, remove it and choose another name.", true);

@@ -1,5 +1,6 @@
 // Keeps a page current: fetches it again, and swaps each data-live part that has changed.
 // A part with data-live="on-request" changes only after the user does something.
+// One with a data-key changes only when that does, and may hold other parts.
 import { tick, ticked } from "./controls.js";
 import { all } from "./dom.js";
 import { drawPlots, erasePlots } from "./plots.js";
@@ -15,7 +16,7 @@ let timer;
 let latest = 0;
 
 export function start() {
-  for (const part of all("[data-live]")) served.set(part.id, part.outerHTML);
+  for (const part of all("[data-live]")) served.set(part.id, content(part));
   enliven(document);
   document.addEventListener("visibilitychange", schedule);
   schedule();
@@ -46,8 +47,8 @@ function schedule() {
 
 function swap(part) {
   const old = document.getElementById(part.id);
-  if (!old || served.get(part.id) === part.outerHTML || old.querySelector("select:focus")) return;
-  served.set(part.id, part.outerHTML);
+  if (!old || old === part || served.get(part.id) === content(part) || old.querySelector("select:focus")) return;
+  for (const own of [part, ...all("[data-live]", part)]) served.set(own.id, content(own));
   const [chosen, focused] = [ticked(), old.contains(document.activeElement) && identity(document.activeElement)];
   erasePlots(old);
   old.replaceWith(part);
@@ -56,7 +57,8 @@ function swap(part) {
   enliven(part);
 }
 
-const identity = (control) => [control.tagName, control.href, control.value, control.form?.dataset.call].join();
+const content = (part) => part.dataset.key ?? part.outerHTML;
+const identity = (control) => [control.tagName, control.href, control.value, control.textContent, control.form?.dataset.call, control.form?.elements.revision?.value].join();
 
 function enliven(root) {
   for (const time of all("time", root)) {

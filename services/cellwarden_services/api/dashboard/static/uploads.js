@@ -1,4 +1,4 @@
-// Uploading measurements and sample sheets.
+// Uploading measurements, sample sheets and screens' designs.
 import { call, retryKey, sentence } from "./api.js";
 import { all, count, element, on, toast } from "./dom.js";
 import { chosenFiles, droppedFiles } from "./dropped.js";
@@ -138,6 +138,12 @@ onSubmit("[data-sheet]", async (form) => {
     toast(done);
   }
   await refresh();
+});
+
+onSubmit("[data-design-sheet]", async (form) => {
+  const [file] = form.querySelector("input").files;
+  const { id } = await call("POST", `${form.dataset.designSheet}?${new URLSearchParams({ file: file.name })}`, file);
+  location.assign(form.dataset.go + id);
 });
 
 if (dialog) {

@@ -45,6 +45,85 @@ def _make_audit_append_only() -> None:
         )
 
 
+def _belongs(table: str, parent: str) -> tuple[SchemaItem, SchemaItem]:
+    column = f"{parent}_id"
+    key = sa.ForeignKeyConstraint([column], [f"{parent}.id"], name=f"fk_{table}_{column}")
+    return _text(column), key
+
+
+def _unique(table: str, *columns: str) -> sa.UniqueConstraint:
+    return sa.UniqueConstraint(*columns, name=f"uq_{table}_{'_'.join(columns)}")
+
+
+def _index(table: str, *columns: str) -> None:
+    op.create_index(f"ix_{table}_{'_'.join(columns)}", table, list(columns))
+
+
+def _make_experiments() -> None:
+    _records(
+        "experiment",
+        *_belongs("experiment", "project"),
+        *map(_text, ("retry_key", "fingerprint", "name", "assay", "kind", "created_by")),
+        sa.Column("parts", sa.JSON, nullable=False),
+        sa.Column("attempts", sa.JSON, nullable=False),
+        sa.Column("plan", sa.JSON),
+        sa.Column("plan_key", sa.Text),
+        sa.Column("deleted", sa.Boolean, nullable=False),
+        _unique("experiment", "project_id", "retry_key"),
+    )
+    _index("experiment", "project_id", "deleted", "id")
+    _index("experiment", "plan_key")
+    _records(
+        "enrolment",
+        *_belongs("enrolment", "experiment"),
+        *_belongs("enrolment", "measurement"),
+        sa.Column("part", sa.Text),
+        _unique("enrolment", "experiment_id", "measurement_id"),
+    )
+    _index("enrolment", "measurement_id")
+
+
+def _make_machines() -> None:
+    _records(
+        "machine",
+        *_belongs("machine", "project"),
+        *map(_text, ("name", "folded_name", "key_sha256", "boot")),
+        sa.Column("beat", sa.Integer, nullable=False),
+        sa.Column("revision", sa.Integer, nullable=False),
+        sa.Column("status", sa.JSON, nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("deleted", sa.Boolean, nullable=False),
+        _unique("machine", "project_id", "folded_name"),
+    )
+    _records(
+        "command",
+        *_belongs("command", "project"),
+        *_belongs("command", "machine"),
+        *map(
+            _text, ("retry_key", "fingerprint", "boot", "action", "detail", "ordered_by", "state")
+        ),
+        sa.Column("revision", sa.Integer, nullable=False),
+        sa.Column("question_id", sa.Text),
+        sa.Column("arguments", sa.JSON, nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True)),
+        sa.Column("refusal", sa.Text),
+        _unique("command", "project_id", "retry_key"),
+    )
+    _index("command", "machine_id", "id")
+    _index("command", "boot", "state")
+    _records(
+        "step",
+        *_belongs("step", "experiment"),
+        *_belongs("step", "machine"),
+        *map(_text, ("part", "name", "state")),
+        sa.Column("attempt", sa.Integer, nullable=False),
+        sa.Column("note", sa.Text),
+        sa.Column("next_due_at", sa.DateTime(timezone=True)),
+        sa.Column("changed_at", sa.DateTime(timezone=True), nullable=False),
+        _unique("step", "experiment_id", "part", "name"),
+    )
+
+
 def upgrade() -> None:
     _records(
         "account",
@@ -240,4 +319,6 @@ def upgrade() -> None:
         ),
     )
     op.create_index("ix_correction_project_id", "correction", ["project_id"])
+    _make_experiments()
+    _make_machines()
     _make_audit_append_only()
