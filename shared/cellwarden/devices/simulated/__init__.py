@@ -1,0 +1,1 @@
+"""Controllers that speak their wire protocols on a pseudo-terminal."""

@@ -1,0 +1,10 @@
+from .bench.serving import Bench as Bench
+from .bench.simulation import Placement as Placement
+from .bench.simulation import PlantedCurve as PlantedCurve
+from .bench.simulation import Simulation as Simulation
+from .bench.simulation import set_up_simulated as set_up_simulated
+from .dialogue import Question as Question
+from .dialogue import Status as Status
+from .lids import LidFolder as LidFolder
+from .run import Run as Run
+from .station import Station as Station

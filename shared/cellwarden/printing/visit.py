@@ -1,0 +1,164 @@
+"""One stay of a lid on the printer: its journal, its evaporation clock, and finding its drops."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cellwarden.devices.errors import NotRunError
+from cellwarden.errors import InputError
+from cellwarden.printing.dialogue import STAGES, Stage
+from cellwarden.printing.history import Event, History
+from cellwarden.printing.lids import INCUBATION_S, LidFolder
+from cellwarden.printing.pattern import place_mm
+from cellwarden.printing.registration.eyes import CameraEyes
+from cellwarden.printing.registration.finding import FoundLid, find_lid
+from cellwarden.printing.work import Work
+from cellwarden.screens.geometry import footprint_radius_mm
+from cellwarden.screens.plan import Drop
+
+DOING = {"seed": "seeding", "dose": "dosing", "photograph": "photographing"}
+_YES_OR_NO = ("yes", "no")
+_TIME_TOLERANCE = 0.25
+
+
+class Visit:
+    def __init__(self, work: Work, lid: LidFolder, history: History, stage: Stage) -> None:
+        self.work, self.lid, self.history, self._name = work, lid, history, stage
+        self.stage = history.stages[stage]
+        self.found: FoundLid | None = None
+        """None while the lid lies as it was seeded."""
+        self._waits = work.desk.waits
+        self._left_s = self.stage.last_s
+        self._is_flushed = False
+
+    def note(self, kind: Any, **fields: Any) -> None:
+        fields.setdefault("at_s", self.work.station.now_s())
+        self.lid.note(Event(kind=kind, stage=self._name, **fields))
+
+    def warn(self, sentence: str) -> None:
+        """It stays with the lid's record."""
+        self.note("warned", text=sentence)
+        self.work.desk.warn(sentence)
+
+    def begin(self) -> None:
+        """Settle what must be known before anything moves, and home."""
+        work, stage = self.work, self.stage
+        if stage.began_s is None and self._name != "seed":
+            self._check_incubation()
+        self.note("began", simulated=work.station.simulated)
+        work.desk.tell(out_limit_s=self.lid.plan.longest_out_s)
+        if stage.out_since_s is not None:
+            text = f"Has {self.lid.name} lain untouched on the printer since the interruption?"
+            if work.ask("stayed", text, choices=_YES_OR_NO) == "yes":
+                work.desk.lid_is_out(stage.out_since_s - stage.earlier_out_s)
+            else:
+                self.note("back", at_s=self._left_s)
+        work.home()
+
+    def load(self, liquid: str, needed_ul: float, planned_ul: float, *, wash: bool) -> None:
+        """What the tube holds is unknown at first, so a run's first loading follows a flush."""
+        work, first = self.work, not self._is_flushed
+        self._is_flushed = True
+        if first and self.stage.loaded == liquid:
+            text = f"Is {liquid} still loaded, with nothing else pumped since?"
+            if work.ask("still-loaded", text, choices=_YES_OR_NO, liquid=liquid) == "yes":
+                return
+        self.note("loading", text=liquid)
+        if first or wash:
+            work.flush()
+        work.load(liquid, needed_ul, planned_ul)
+        self.note("loaded", text=liquid)
+
+    def take_out(self) -> None:
+        if self.stage.out_since_s is not None:
+            return
+        self.work.head.park()
+        if self._name == "seed" and not self.stage.done and not self.stage.in_doubt:
+            first = (
+                f"Write {self.lid.name} on the side of a new {self.lid.plan.design.lid_cm} cm lid"
+            )
+        else:
+            first = f"Take {self.lid.name} from the incubator"
+        self.work.ask(
+            "place", f"{first}, and lay it in the holder, inside up and with its label at the back."
+        )
+        self.note("out")
+        self.work.desk.lid_is_out(self.stage.last_s - self.stage.earlier_out_s)
+
+    def register(self) -> FoundLid:
+        work, (seed, *_) = self.work, self.history.stages.values()
+        work.desk.tell(step="Finding the drops")
+        lost = {name for stage in self.history.stages.values() for name in stage.missing}
+        eyes = CameraEyes(work, self.lid.name, footprint_radius_mm(self.lid.plan.design.drop_ul))
+        unsure = lost | seed.in_doubt
+        self.found = find_lid(eyes, self.lid.pattern, seed.done - unsure, unsure)
+        self._waits = work.desk.waits
+        return self.found
+
+    def check_reach(self, drops: Iterable[Drop]) -> None:
+        if beyond := [drop.name for drop in drops if not self.work.head.reaches(self.place(drop))]:
+            raise InputError(f"drop {beyond[0]} is beyond the soft limits; centre the lid")
+
+    def place(self, drop: Drop) -> complex:
+        if self.found:
+            return self.found.place_mm(drop)
+        return self.work.station.setup.lid_mm + place_mm(drop)
+
+    def keep_track(self) -> None:
+        """While the machine waited, the lid may have been knocked."""
+        while self.found and self._waits != self.work.desk.waits:
+            self._waits = self.work.desk.waits
+            if not self.found.lies_unmoved():
+                self.work.desk.warn("The lid was moved during the run, and has been found again.")
+                self.register()
+
+    def pump_into(self, drop: Drop, volume_ul: float) -> None:
+        head, desk = self.work.head, self.work.desk
+        while True:
+            self.keep_track()
+            head.aim(self.place(drop))
+            desk.checkpoint()
+            if not self.found or self._waits == desk.waits:
+                break
+        self.note("pumping", drop=drop.name)
+        try:
+            head.dispense(volume_ul)
+        except NotRunError:
+            self.note("not pumped", drop=drop.name)
+            raise
+        self.note("pumped", drop=drop.name)
+
+    def report(self, step: str, drops: Sequence[Drop]) -> None:
+        done = sum(self.stage.has_dealt_with(drop.name) for drop in drops)
+        self.work.desk.tell(step=step, done=done, total=len(drops))
+
+    def finish(self, request: str) -> None:
+        work, limit_s = self.work, self.lid.plan.longest_out_s
+        if self.stage.out_since_s is not None:
+            work.head.park()
+            work.ask("incubate", request)
+            self.note("back")
+            work.desk.lid_is_out(None)
+        if (out_s := self.stage.earlier_out_s) > limit_s:
+            self.warn(
+                f"The lid was out for {out_s / 60:.0f} min at {DOING[self._name]}, over the limit "
+                f"of {limit_s / 60:.0f} min; evaporation has concentrated its drops."
+            )
+        self.note("finished")
+
+    def _check_incubation(self) -> None:
+        work, name = self.work, STAGES[STAGES.index(self._name) - 1]
+        before = self.history.stages[name]
+        ended_s = before.finished_s or before.last_s
+        if not before.finished_s:
+            text = "Dosing is unfinished. To go on gives it up; the drops left count as not dosed."
+            work.ask("unfinished", text, choices=("go on",))
+        if work.stand_in:
+            work.stand_in.wait_until(ended_s + INCUBATION_S)
+        passed_s = work.station.now_s() - ended_s
+        timing = f"{passed_s / 3600:.1f} h after {DOING[name]}, and not {INCUBATION_S // 3600} h"
+        if passed_s < (1 - _TIME_TOLERANCE) * INCUBATION_S:
+            work.ask("early", f"It is {timing}. Go on, or stop.", choices=("go on",))
+        if abs(passed_s / INCUBATION_S - 1) > _TIME_TOLERANCE:
+            self.warn(f"{DOING[self._name].capitalize()} began {timing}.")
+        if not before.finished_s:
+            self.lid.note(Event(kind="finished", stage=name, at_s=ended_s))
