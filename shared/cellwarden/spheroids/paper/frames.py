@@ -17,10 +17,10 @@ _QUALITY = 97
 
 def frame(grey: Numbers) -> Numbers:
     """Eight bits, with the mean grey in the middle whatever the camera's range or the light."""
-    upright = grey.T if grey.shape[1] > grey.shape[0] else grey
-    sized = cv2.resize(
-        np.ascontiguousarray(upright, np.float32), SHAPE[::-1], interpolation=cv2.INTER_AREA
-    )
+    is_wide = grey.shape[1] > grey.shape[0]
+    size = SHAPE if is_wide else SHAPE[::-1]
+    sized = cv2.resize(np.asarray(grey, np.float32), size, interpolation=cv2.INTER_AREA)
+    sized = cv2.transpose(sized) if is_wide else sized
     darkest, brightest, mean = float(sized.min()), float(sized.max()), float(sized.mean())
     # A camera's offset must not flatten the picture, nor a dark ground make it overflow.
     reach = min(max(mean, brightest - mean), 4 * (brightest - darkest)) or 1

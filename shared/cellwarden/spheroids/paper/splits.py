@@ -21,11 +21,14 @@ class Splits:
 
 
 def split(targets: Ints, groups: Ints, seed: int) -> Splits:
-    """A fifth for the test, and five folds of the rest. A row with no class is in none."""
+    """A fifth for the test, or more if it would lack a class, and five folds of the rest.
+
+    A row with no class is in none.
+    """
     rows = np.flatnonzero(targets >= 0)
-    rest, test = (
-        rows[own] for own in grouped_holdout(targets[rows], groups[rows], _TEST_SHARE, seed)
-    )
+    pools = np.bincount(np.unique([targets[rows], groups[rows]], axis=1)[0])
+    share = max(_TEST_SHARE, 1 / max(pools.min(), 2))
+    rest, test = (rows[own] for own in grouped_holdout(targets[rows], groups[rows], share, seed))
     # A lone group is taken apart, since there must be something to validate on.
     own = groups[rest] if np.ptp(groups[rest]) else rest
     folds = grouped_folds(targets[rest], own, FOLDS, seed)

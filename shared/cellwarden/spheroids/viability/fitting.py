@@ -34,8 +34,8 @@ _WITHIN_A_CLASS_PERCENT = 7
 """The deviation of the viabilities that one of the paper's classes stands for."""
 _LEAST_GAP_SHARE = 0.2
 """A screen has spheroids between the classes, even if the training samples had none."""
-_GATE_MARGIN = 2.5
-"""A new pool or experiment differs from the others in many features at once."""
+_GATE_MARGIN, _GATE_MARGIN_UNGROUPED = 1.7, 2.2
+"""A new pool differs in many features at once, which folds that part no pools cannot show."""
 
 
 def fit(lessons: Lessons, seed: int, tick: Callable[[], None]) -> dict[str, bytes]:
@@ -65,7 +65,8 @@ def fit(lessons: Lessons, seed: int, tick: Callable[[], None]) -> dict[str, byte
     )
     gate = fit_gate(cloud, folds)
     readout = _readout(lessons, held_out[stage, ridge])
-    notes = Notes(preparation=preparation, readout=readout, gate_limit=_GATE_MARGIN * gate.limit)
+    margin = _GATE_MARGIN_UNGROUPED if lessons.grouping.warnings else _GATE_MARGIN
+    notes = Notes(preparation=preparation, readout=readout, gate_limit=margin * gate.limit)
     onnx.helper.set_model_props(model, {NOTE: notes.model_dump_json()})
     return {NETWORK: model.SerializeToString(), GATE: gate.clouds.onnx()}
 

@@ -10,6 +10,7 @@ from cellwarden.assay import Strict
 from cellwarden.learning.card import NETWORK
 from cellwarden.learning.classifier_card import GATE
 from cellwarden.learning.runtime import Session, log_softmax
+from cellwarden.spheroids.viability.bands import Bands, class_of
 from cellwarden.spheroids.viability.preparation import Preparation
 from cellwarden.spheroids.viability.readout import Readout
 
@@ -17,6 +18,7 @@ NOTE = "cellwarden"
 _LEAST_VARIANCE = 0.02
 _AT_ONCE = 2000
 _Z_95 = 1.96
+_FAIR_CHANCE = 0.2
 
 
 class Notes(Strict):
@@ -47,6 +49,12 @@ class Answers:
         """Whether that is likelier than any one class."""
         likelier: Numbers = self.between > (1 - self.between) * self.probabilities.max(axis=1)
         return likelier
+
+    def may_be_in_a_gap(self, bands: Bands) -> Numbers:
+        """Whether the estimate lies in one, or that has a fair chance."""
+        outside = [bool(bands) and not class_of(own, bands) for own in self.viabilities[:, 0]]
+        possible: Numbers = np.array(outside) | self.in_a_gap | (self.between > _FAIR_CHANCE)
+        return possible
 
     @classmethod
     def joined(cls, parts: list[Answers]) -> Answers:

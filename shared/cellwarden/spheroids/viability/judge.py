@@ -14,15 +14,12 @@ from cellwarden.spheroids.paper import frames
 from cellwarden.spheroids.viability import bands, features
 from cellwarden.spheroids.viability.card import PAPER_NETWORK, TABLES, SpheroidCard
 from cellwarden.spheroids.viability.head import Answers, Head
-from cellwarden.spheroids.viability.judgement import BETWEEN, UNLIKE, Judgement
+from cellwarden.spheroids.viability.judgement import BETWEEN, NEAR, UNLIKE, Judgement
 from cellwarden.spheroids.viability.looks import Look
 from cellwarden.spheroids.viability.table import FeatureTable
 
 _UNLIKE = "The spheroid is unlike those that the model learned from."
-_WORTH_A_WARNING = 0.1
-"""Of the chance that the viability lies between the classes."""
-_LEAST_SHARE_OF_COLUMNS = 0.25
-"""One day of three is enough, and the intervals widen by what is missing."""
+_INCOMPLETE = "Where a day or a feature is missing, the answer is less certain by as much."
 
 
 class Judge:
@@ -51,15 +48,20 @@ class Judge:
         card = self._card
         if card.learned_from == "pictures":
             raise card.unfit_for(f"one of the {TABLES}")
+        if lacking := table.lacks(card.features):
+            raise UnfitModelError(
+                f"the model learned from other columns: this table lacks {some_of(lacking)}"
+            )
         values = table.select(card.features)
-        absent = np.isnan(values).all(axis=0)
-        if absent.mean() > 1 - _LEAST_SHARE_OF_COLUMNS:
-            names = some_of([name for name, own in zip(card.features, absent, strict=True) if own])
-            raise UnfitModelError(f"the model learned from other columns: this table lacks {names}")
-        return list(self._judgements(self._head.answer(values)))
+        judgements = self._judgements(self._head.answer(values))
+        return [
+            own.model_copy(update={"warnings": (*own.warnings, _INCOMPLETE)}) if gaps else own
+            for own, gaps in zip(judgements, np.isnan(values).any(axis=1), strict=True)
+        ]
 
     def _judgements(self, answers: Answers) -> Iterator[Judgement]:
         card, in_a_gap = self._card, answers.in_a_gap
+        near = answers.may_be_in_a_gap(card.bands_percent)
         gaps = " or ".join(map(bands.in_words, bands.gaps(card.bands_percent)))
         for row, chances in enumerate(answers.probabilities):
             probabilities = dict(zip(card.classes, chances.tolist(), strict=True))
@@ -70,9 +72,8 @@ class Judge:
                 continue
             second, first = sorted(card.classes, key=probabilities.__getitem__)[-2:]
             estimate, low, high = answers.viabilities[row].tolist()
-            is_outside = bool(gaps) and not bands.class_of(estimate, card.bands_percent)
-            warnings = []
-            if in_a_gap[row] or is_outside or answers.between[row] > _WORTH_A_WARNING:
+            doubt, warnings = BETWEEN if in_a_gap[row] else NEAR if near[row] else None, []
+            if doubt:
                 how = "is probably" if in_a_gap[row] else "may be"
                 warnings.append(f"The viability {how} {gaps}, which no class stands for.")
             if not in_a_gap[row] and probabilities[first] < CLOSE_CALL:
@@ -82,6 +83,6 @@ class Judge:
                 probabilities=probabilities,
                 viability_percent=estimate if card.estimates_viability else None,
                 viability_interval_percent=(low, high) if card.estimates_viability else None,
-                doubt=BETWEEN if in_a_gap[row] else None,
+                doubt=doubt,
                 warnings=tuple(warnings),
             )

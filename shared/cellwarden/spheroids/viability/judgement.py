@@ -5,20 +5,23 @@ from typing import Literal
 from cellwarden.assay import Cell, Strict
 from cellwarden.learning.verdict import UNKNOWN
 
-UNLIKE: Literal["unlike training"] = "unlike training"
-BETWEEN: Literal["between classes"] = "between classes"
+Doubt = Literal["unlike training", "between classes", "maybe between classes"]
+UNLIKE: Doubt = "unlike training"
+BETWEEN: Doubt = "between classes"
+NEAR: Doubt = "maybe between classes"
 
 
 class Judgement(Strict):
     label: str
-    """A class, or "unknown", for which `doubt` gives the reason."""
+    """A class, or "unknown"."""
     probabilities: dict[str, float]
     """Calibrated, and given that the spheroid belongs to one of the classes."""
     viability_percent: float | None = None
     """None if the labels said nothing of viability, or the spheroid is unlike those learned."""
     viability_interval_percent: tuple[float, float] | None = None
     """95%, for this one spheroid."""
-    doubt: Literal["unlike training", "between classes"] | None = None
+    doubt: Doubt | None = None
+    """Why the label is unknown; or, with a class, that the viability may be in no class."""
     warnings: tuple[str, ...] = ()
 
     @property

@@ -13,7 +13,9 @@ from cellwarden.spheroids.viability.columns import series
 _TAME = 4
 """Past this many deviations a value grows only as its logarithm."""
 _SHRINKAGE = 0.03
-_ROUNDS = 12
+_ROUNDS, _MOST_ROWS = 12, 1000
+_IGNORED = 1e30
+"""The scale of a feature that never varied, so that no later value of it counts."""
 DRAWS = 16
 
 
@@ -35,12 +37,15 @@ class Preparation(Strict):
         plain = cls(
             floors=floors,
             origins=np.nanmean(logged, axis=0).tolist(),
-            scales=np.where(scales > 1e-9 * np.nanmax(np.abs(logged), axis=0), scales, 1).tolist(),
+            scales=np.where(
+                scales > 1e-9 * np.nanmax(np.abs(logged), axis=0), scales, _IGNORED
+            ).tolist(),
             correlations=(),
         )
         if not is_table:
             return plain
-        correlations = _correlations(plain._standardised(values)).round(9).tolist()
+        some = values[:: len(values) // _MOST_ROWS + 1]
+        correlations = _correlations(plain._standardised(some)).round(9).tolist()
         return cls(**plain.model_dump() | {"correlations": correlations})
 
     def likeliest(self, values: Floats) -> Floats:
@@ -55,7 +60,7 @@ class Preparation(Strict):
         standardised = self._standardised(values)
         drawn = np.tile(standardised, (DRAWS, 1, 1))
         half = np.random.default_rng(0).standard_normal((DRAWS // 2, values.shape[1]))
-        noise = np.concatenate([half, -half])
+        noise = np.concatenate([half, -half]) / np.sqrt(np.square(half).mean(axis=0))
         for rows, missing, means, covariance in _conditionals(standardised, self._correlations):
             offsets = noise[:, missing] @ np.linalg.cholesky(covariance).T
             drawn[np.ix_(range(DRAWS), rows, missing)] = means + offsets[:, None]
@@ -65,7 +70,7 @@ class Preparation(Strict):
         """Features × changes: from each earlier day to a feature's last."""
         days = defaultdict(list)
         for column, heading in enumerate(columns):
-            if found := series(heading):
+            if (found := series(heading)) and self.scales[column] < _IGNORED:
                 days[found[0], self.floors[column] is None].append((found[1], column))
         scaled = np.diag(self.scales)
         pairs = [(max(own)[1], first) for own in days.values() for _, first in sorted(own)[:-1]]
@@ -96,8 +101,8 @@ def _conditionals(
     gaps = np.isnan(values)
     incomplete = np.flatnonzero(gaps.any(axis=1))
     patterns, member = np.unique(gaps[incomplete], axis=0, return_inverse=True)
-    for number, gap in enumerate(patterns):
-        rows = incomplete[member == number]
+    by_pattern = np.split(incomplete[np.argsort(member)], np.cumsum(np.bincount(member)))
+    for gap, rows in zip(patterns, by_pattern, strict=False):
         across = covariance[np.ix_(~gap, gap)]
         slopes = np.linalg.solve(covariance[np.ix_(~gap, ~gap)], across)
         left = covariance[np.ix_(gap, gap)] - across.T @ slopes

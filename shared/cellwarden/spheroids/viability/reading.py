@@ -57,13 +57,15 @@ def read_table(path: Path) -> FeatureTable:
         cells = sheet.texts(column)
         return tuple(cells[row] for row in firsts)
 
+    used = {*sheet.numeric(Role.FEATURE), *sheet.having(Role.IDENTITY)}
+    others = [c for c, heading in enumerate(sheet.headings) if heading and c not in used]
     groups, doses = sheet.having(Role.GROUP), sheet.numeric(Role.DOSE)
     return FeatureTable(
         names,
         tuple(features),
         np.column_stack(list(features.values())),
         texts(groups[0]) if groups else ("",) * len(names),
-        {sheet.headings[c]: texts(c) for c in sheet.having(Role.CLASS, Role.VIABILITY)},
+        {sheet.headings[c]: texts(c) for c in others},
         sheet.table.numbers[sheet.rows[firsts], doses[0]] if doses else None,
     )
 
@@ -94,8 +96,8 @@ class _Sheet:
         below = np.flatnonzero(~np.isnan(self.table.numbers).all(axis=1))
         return below[below > self.header]
 
-    def having(self, *roles: Role) -> list[int]:
-        return [column for column, heading in enumerate(self.headings) if role(heading) in roles]
+    def having(self, wanted: Role) -> list[int]:
+        return [column for column, heading in enumerate(self.headings) if role(heading) is wanted]
 
     def texts(self, column: int) -> list[str]:
         cells = (self.table.text(row, column) for row in self.rows.tolist())

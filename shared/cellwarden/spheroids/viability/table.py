@@ -18,7 +18,7 @@ class FeatureTable:
     groups: tuple[str, ...]
     """Each spheroid's experiment or pool, or "" if the table does not say."""
     labels: Mapping[str, tuple[str, ...]]
-    """The columns of classes and of viability as text, by their headings."""
+    """The columns that could be learned, such as classes and viability, as text."""
     doses: Floats | None
 
     @property
@@ -31,6 +31,16 @@ class FeatureTable:
             if name == "area" or name.startswith(("area px", "area pix", "area in pix"))
         }
         return self.values[:, days[max(days)]] if days else None
+
+    def lacks(self, columns: tuple[str, ...]) -> list[str]:
+        """Those of these features that it has on no day, not even as an empty column."""
+
+        def feature(heading: str) -> tuple[str, bool]:
+            own = series(heading)
+            return (own[0], True) if own else (plain(heading), False)
+
+        here = set(map(feature, (*self.columns, *self.labels)))
+        return [heading for heading in columns if feature(heading) not in here]
 
     def select(self, columns: tuple[str, ...]) -> Floats:
         """These columns in this order, however they are spelled; NaN for one that is not here."""

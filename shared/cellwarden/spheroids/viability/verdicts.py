@@ -13,7 +13,7 @@ from cellwarden.spheroids.analysis import analyse
 from cellwarden.spheroids.options import Options
 from cellwarden.spheroids.viability.card import SpheroidCard
 from cellwarden.spheroids.viability.judge import Judge
-from cellwarden.spheroids.viability.judgement import Judgement
+from cellwarden.spheroids.viability.judgement import Doubt, Judgement
 from cellwarden.spheroids.viability.looks import Kept
 from cellwarden.spheroids.viability.table import FeatureTable
 
@@ -25,7 +25,7 @@ class SpheroidVerdict(Verdict):
 
     viability_percent: float | None
     viability_interval_percent: tuple[float, float] | None
-    doubt: Literal["unlike training", "between classes", "no spheroid"] | None
+    doubt: Doubt | Literal["no spheroid"] | None
 
     @property
     def _judgement(self) -> Judgement:
@@ -33,8 +33,8 @@ class SpheroidVerdict(Verdict):
 
     def summary(self) -> Summary:
         summary, viability = super().summary(), self._judgement.viability
-        headline = f"{summary.headline} ({self.doubt})" if self.doubt else summary.headline
-        return replace(summary, headline=headline + f", viability {viability}" * bool(viability))
+        parts = (summary.headline, self.doubt, viability and f"viability {viability}")
+        return replace(summary, headline=", ".join(filter(None, parts)))
 
     def record(self) -> dict[str, Cell]:
         return self._judgement.cells() | {"doubt": self.doubt} | super().record()
