@@ -12,19 +12,23 @@ from cellwarden.errors import InputError
 from cellwarden.platform import rest
 from cellwarden.platform.client import Client
 from cellwarden_services.cli import listings, on_registry
+from cellwarden_services.cli.demo_screen import demonstrate_screen
 from cellwarden_services.cli.local.home import Config, Home
 from cellwarden_services.cli.printer import Printer
 from cellwarden_services.cli.submit import answer_of, fields_of, show_outcome
 
+PROJECT = "demo"
 _INSTRUMENT = "simulator"
 _NEW_IN_A_CLASS = 2
 
 
 def run_demo(home: Home, config: Config, names: Sequence[str]) -> None:
-    with Client(config.url("api"), config.owner_token, "demo") as client:
+    with Client(config.url("api"), config.owner_token, PROJECT) as client:
         for name in names:
             with TemporaryDirectory(dir=home.scratch) as folder:
                 demonstrate(client, assays()[name], Path(folder))
+            if name == rest.SCREEN_ASSAY:
+                demonstrate_screen(client)
 
 
 def demonstrate(client: Client, assay: Assay[Any, Any], folder: Path) -> None:

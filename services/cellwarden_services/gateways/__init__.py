@@ -1,4 +1,5 @@
 """The programs that run beside instruments, and bring their measurements to the API."""
 
-GATEWAYS = ("chip-scanner", "flow")
+FOLDER_GATEWAYS = ("chip-scanner", "flow")
+GATEWAYS = (*FOLDER_GATEWAYS, "printer")
 """Each has a module of its name, with a `serve()`."""

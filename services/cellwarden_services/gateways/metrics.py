@@ -15,3 +15,4 @@ LAST_CONTACT = Gauge(
 )
 COMMANDS = Counter("cellwarden_gateway_commands", "Operators' commands.", ["action", "outcome"])
 STATE = Gauge("cellwarden_gateway_machine_state", "1 for the state that it is in.", ["state"])
+DROPS = Counter("cellwarden_gateway_drops", "Drops of the finished lids.", ["fate"])

@@ -1,6 +1,7 @@
 """A gateway's process: loops on threads of their own, one of which sends what is spooled."""
 
 import logging
+import secrets
 import signal
 import sqlite3
 import sys
@@ -81,6 +82,14 @@ class Process:
             signal.signal(number, lambda *_: self._stop.set())
         sender = Sender(settings, self.spool)
         self._loops = [Loop("facility", sender.send, self._await_parcel, self._stop)]
+
+    @property
+    def key(self) -> str:
+        """A secret that lasts as long as the journal, and tells this gateway from any other."""
+        journal, halves = self.spool.journal, ("key, first half", "key, second half")
+        for name in halves:
+            journal.set_count(name, journal.count(name) or secrets.randbits(63))
+        return "".join(f"{journal.count(name):016x}" for name in halves)
 
     def repeat(self, name: str, step: Step, pause_s: float, after_trouble_s: float = 0) -> None:
         """`name` is also that of its check in `/health`."""

@@ -75,6 +75,11 @@ class FolderSettings(Watching, GatewaySettings):
         return folder
 
 
+class PrinterSettings(GatewaySettings):
+    printer_folder: Path
+    """As `cellwarden printer setup` makes it."""
+
+
 def options_of(assay: Assay[Any, Any]) -> Strict:
     """An assay's options, from variables such as `CELLWARDEN_COUNTING_CHIP`."""
     prefix = f"{PREFIX}{assay.name.upper()}_"

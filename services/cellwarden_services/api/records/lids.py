@@ -81,5 +81,6 @@ def _check(machine: Machine, lid: rest.LidState, task: rest.LidTask) -> None:
         raise ConflictError(f"{lid.name} was begun on {other.machine_name}, and must stay there")
     if lid.next_stage is None:
         raise ConflictError(f"{lid.name} is finished")
-    if task != lid.next_stage:
+    gives_up_dosing = task == "photograph" and "dose" in lid.steps
+    if task != lid.next_stage and not gives_up_dosing:
         raise ConflictError(f"the next stage of {lid.name} is to {lid.next_stage} it")

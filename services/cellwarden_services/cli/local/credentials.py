@@ -1,5 +1,7 @@
 """The tokens of the gateways that `up` runs."""
 
+from collections.abc import Sequence
+
 from pydantic import ValidationError
 
 from cellwarden.platform import rest
@@ -8,10 +10,9 @@ from cellwarden_services.api.records import projects, tokens
 from cellwarden_services.api.records.audit import COMMAND_LINE
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.cli.local.home import Home, write_private
-from cellwarden_services.gateways import GATEWAYS
 
 
-def gateway_tokens(home: Home, project: str) -> dict[str, str]:
+def gateway_tokens(home: Home, project: str, names: Sequence[str]) -> dict[str, str]:
     """For each an operator's token, the least that may upload. It is kept while it is valid."""
     try:
         project = rest.NewProject(name=project).name
@@ -20,7 +21,7 @@ def gateway_tokens(home: Home, project: str) -> dict[str, str]:
     database = Database(home.database_url)
     database.migrate()
     project_id = projects.find_or_create(database, COMMAND_LINE, project).id
-    issued = {name: _token(home, database, project_id, name) for name in GATEWAYS}
+    issued = {name: _token(home, database, project_id, name) for name in names}
     database.engine.dispose()
     return issued
 

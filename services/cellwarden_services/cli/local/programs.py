@@ -147,15 +147,28 @@ def service(home: Home, config: Config, kind: str, name: str) -> Program:
     return _served(home, config, kind, name, environment)
 
 
-def gateway(home: Home, config: Config, name: str, token: str) -> Program:
+def folder_gateway(home: Home, config: Config, name: str, token: str) -> Program:
+    watching = {"CELLWARDEN_WATCH_FOLDER": home.watched(name)}
+    return _served(home, config, name, name, _as_gateway(home, config, name, token) | watching)
+
+
+def printer_gateway(home: Home, config: Config, name: str, token: str, folder: Path) -> Program:
+    own: dict[str, str | Path] = {
+        "CELLWARDEN_PRINTER_FOLDER": folder,
+        "CELLWARDEN_INSTRUMENT": name,
+        # The token's own project is meant, which for the demo's is not the usual one.
+        "CELLWARDEN_PROJECT": "",
+    }
+    return _served(home, config, "printer", name, _as_gateway(home, config, name, token) | own)
+
+
+def _as_gateway(home: Home, config: Config, name: str, token: str) -> dict[str, str | Path]:
     """It reaches the API alone, with a token for one project."""
-    environment: dict[str, str | Path] = {
+    return {
         "CELLWARDEN_URL": config.url("api"),
         "CELLWARDEN_TOKEN": token,
-        "CELLWARDEN_WATCH_FOLDER": home.watched(name),
         "CELLWARDEN_STATE_FOLDER": home.gateway(name),
     }
-    return _served(home, config, name, name, environment)
 
 
 def _served(
