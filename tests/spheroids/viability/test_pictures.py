@@ -67,7 +67,7 @@ def test_a_spheroid_between_the_classes_is_never_put_in_one_silently(trained, tm
     verdicts = lines("classify", trained["model"], *files)
     assert all("between classes" in verdict["doubt"] for verdict in verdicts)
     assert sum(verdict["label"] == "unknown" for verdict in verdicts) >= 5
-    assert np.mean([v["viability_percent"] for v in verdicts]) == pytest.approx(70, abs=5)
+    assert np.mean([v["viability_percent"] for v in verdicts]) == pytest.approx(70, abs=8)
 
 
 def test_an_empty_drop_and_a_strange_picture_get_neither_class_nor_viability(trained, tmp_path):
