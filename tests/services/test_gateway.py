@@ -74,7 +74,9 @@ def test_the_gateway_under_up_holds_one_operators_token_and_no_other_secret(up):
     with up.http(variables["CELLWARDEN_TOKEN"]) as http:
         opened = [(project["name"], project["role"]) for project in http.get("/projects").json()]
     assert opened == [("default", "operator")]
-    assert gateway_tokens(up.home, "default")["chip-scanner"] == variables["CELLWARDEN_TOKEN"]
+    assert gateway_tokens(up.home, "default", ["chip-scanner"]) == {
+        "chip-scanner": variables["CELLWARDEN_TOKEN"]
+    }
 
 
 def test_every_scan_arrives_once_through_an_outage_a_kill_and_a_lost_journal(up, project, tmp_path):

@@ -31,7 +31,7 @@ def up(
         ),
     ] = None,
     demo: Annotated[
-        bool, typer.Option("--demo", help="Train on simulated samples, and classify new ones.")
+        bool, typer.Option("--demo", help="Take simulated samples of each assay through it.")
     ] = False,
     only: Annotated[
         list[str] | None, typer.Option(help="Demonstrate only this assay; give it for each.")
@@ -63,7 +63,9 @@ def status(home: HomeFolder = None, as_json: Json = False) -> None:
 
 
 def serve(
-    service: Literal["api", "fitter", "segmenter", "trainer", "inference", "chip-scanner", "flow"],
+    service: Literal[
+        "api", "fitter", "segmenter", "trainer", "inference", "chip-scanner", "flow", "printer"
+    ],
     env_file: Annotated[
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="Lines of NAME=VALUE to add to them."),

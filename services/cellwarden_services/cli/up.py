@@ -6,17 +6,20 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
+from cellwarden.platform import rest
 from cellwarden.platform.errors import SetupError
-from cellwarden_services.cli.demo import run_demo
+from cellwarden_services.cli import demo_screen
+from cellwarden_services.cli.demo import PROJECT, run_demo
 from cellwarden_services.cli.local import programs, roster
 from cellwarden_services.cli.local.credentials import gateway_tokens
 from cellwarden_services.cli.local.home import Config, Home
 from cellwarden_services.cli.local.install import install
 from cellwarden_services.cli.local.supervisor import Supervisor
 from cellwarden_services.cli.local.welcome import welcome
-from cellwarden_services.gateways import GATEWAYS
+from cellwarden_services.gateways import FOLDER_GATEWAYS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -30,13 +33,13 @@ def up(home: Home, *, fitters: int, demo: Sequence[str], then_exit: bool) -> Non
     try:
         with home.claim():
             project = os.environ.get("CELLWARDEN_PROJECT") or "default"
-            config, supervisor = _prepare(home, fitters, project)
+            config, supervisor = _prepare(home, fitters, project, demo)
             with supervisor:
                 print(f"Starting in {home.path} ...", file=sys.stderr, flush=True)
                 supervisor.wait_until_ready()
                 print(f"Cellwarden is ready at {config.url('api')}", flush=True)
                 print(welcome(home), flush=True)
-                for name in GATEWAYS:
+                for name in FOLDER_GATEWAYS:
                     watched = home.watched(name)
                     print(
                         f"The {name} gateway takes files for {project} from {watched}", flush=True
@@ -55,21 +58,39 @@ def up(home: Home, *, fitters: int, demo: Sequence[str], then_exit: bool) -> Non
         raise SetupError(f"Cannot run in {home.path}: {error}.") from error
 
 
-def _prepare(home: Home, fitters: int, project: str) -> tuple[Config, Supervisor]:
+def _prepare(
+    home: Home, fitters: int, project: str, demo: Sequence[str]
+) -> tuple[Config, Supervisor]:
     roster.clear(home)
     kinds = {"api": "api"} | {f"fitter-{n + 1}": "fitter" for n in range(fitters)}
     kinds |= {kind: kind for kind in ("segmenter", "trainer", "inference")}
-    monitors = (f"{name}-monitor" for name in (*kinds, *GATEWAYS))
+    printers = _printers(home, project, demo)
+    monitors = (f"{name}-monitor" for name in (*kinds, *FOLDER_GATEWAYS, *printers))
     config = home.configure([*programs.SERVER_PORTS, "api", *monitors])
     prefix = install(programs.SERVERS)
     shutil.rmtree(home.scratch)
     services = [programs.service(home, config, kind, name) for name, kind in kinds.items()]
-    tokens = gateway_tokens(home, project)
-    services += [programs.gateway(home, config, name, token) for name, token in tokens.items()]
+    for name, token in gateway_tokens(home, project, FOLDER_GATEWAYS).items():
+        services.append(programs.folder_gateway(home, config, name, token))
+    for name, (own_project, folder) in printers.items():
+        token = gateway_tokens(home, own_project, [name])[name]
+        services.append(programs.printer_gateway(home, config, name, token, folder))
     servers = [programs.rabbitmq(home, config, prefix), programs.minio(home, config, prefix)]
     targets = [program.role for program in servers + services]
     servers.append(programs.prometheus(home, config, prefix, targets))
     return config, Supervisor(home, servers, services)
+
+
+def _printers(home: Home, project: str, demo: Sequence[str]) -> dict[str, tuple[str, Path]]:
+    """Each one's project and folder, by its name. A real one runs only if it is asked for."""
+    printers = {}
+    if folder := os.environ.get("CELLWARDEN_PRINTER_FOLDER"):
+        printers[rest.PRINTER] = project, Path(folder).expanduser().resolve()
+    if rest.SCREEN_ASSAY in demo:
+        bench = home.gateway(demo_screen.PRINTER) / "bench"
+        demo_screen.set_up_bench(bench)
+        printers[demo_screen.PRINTER] = PROJECT, bench
+    return printers
 
 
 def _interrupt(*_: object) -> NoReturn:
