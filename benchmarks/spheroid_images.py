@@ -1,6 +1,6 @@
 """Segmentation against the simulator's truth and two scikit-image recipes, and lids' EC50s.
 
-python -m benchmarks.spheroid_images [outlines] [speed] [lids] [--lids N] [--model FOLDER]
+python -m benchmarks.spheroid_images [outlines] [real] [speed] [lids] [--lids N] [--model FOLDER]
 
 The segmenter was developed on seeds below 100. Times are CPU time on one thread.
 """
@@ -22,7 +22,7 @@ from cellwarden.learning.model import Model
 from cellwarden.spheroids import segment, simulator
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/spheroid"
-SEED = 1000
+SEED = 2000
 
 
 def drops(count, key, spheroids=1, blurred=False):
@@ -106,6 +106,18 @@ def outlines():
         print(f"{flag}: {sum(hits)} of {len(hits)} flagged; {alarms} of {len(sound)} false alarms")
 
 
+def real():
+    """No real picture has a true outline, so this counts how often the recipes agree."""
+    files = sorted(file for ending in ("tiff", "tif", "jpg") for file in DATA.rglob(f"*.{ending}"))
+    pictures = [images.read_image(file).pixels for file in files]
+    found = [(pixels, own) for pixels in pictures if (own := segment(pixels)).shapes]
+    print(f"{len(found)} of {len(files)} real pictures have a spheroid")
+    for name, method in list(METHODS.items())[1:]:
+        pairs = [(method(pixels), own.labels() == 1) for pixels, own in found]
+        alike = sum(2 * (a & b).sum() > 0.8 * (a.sum() + b.sum()) for a, b in pairs)
+        print(f"{name}: Dice over 0.8 with Cellwarden's outline in {alike}")
+
+
 def speed():
     sets = {"simulated 400×320": [drop.pixels for drop in drops(30, 0)]}
     for name, pattern in (("150×150", "*.tiff"), ("1920×1080", "*.tif"), ("2496×2496", "*.jpg")):
@@ -149,14 +161,15 @@ def lids(count, model):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["outlines", "speed", "lids"])
+    parser.add_argument("parts", nargs="*", default=["outlines", "real", "speed", "lids"])
     parser.add_argument("--lids", type=int, default=40)
     parser.add_argument("--model", type=Path)
     given = parser.parse_args()
     cv2.setNumThreads(1)
     model = given.model and Model.load(given.model)
+    parts = {"outlines": outlines, "real": real, "speed": speed}
     for part in given.parts:
-        {"outlines": outlines, "speed": speed, "lids": lambda: lids(given.lids, model)}[part]()
+        (parts | {"lids": lambda: lids(given.lids, model)})[part]()
 
 
 if __name__ == "__main__":

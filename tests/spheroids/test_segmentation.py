@@ -112,6 +112,24 @@ def test_a_drop_seen_whole_is_no_spheroid_but_may_hold_one(outside, wall):
     assert own.diameter_px == pytest.approx(50, rel=0.02)
 
 
+def test_a_drop_with_a_broad_soft_rim_is_no_spheroid_either():
+    y, x = np.indices((320, 400))
+    rim = 1 - 0.7 * np.exp(-(((np.hypot(x - 200, y - 160) - 125) / 25) ** 2))
+    assert segment(drawn(shape=rim.shape) * rim).flags == ("empty",)
+    drop = simulated(0.9)
+    [own] = segment(drop.pixels * rim).shapes
+    assert own.area_px == pytest.approx(drop.labels.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_a_scale_bar_is_no_spheroid(ink):
+    for count in (0, 1):
+        pixels = simulated(0.9, spheroids=count).pixels
+        cv2.rectangle(pixels, (280, 290), (380, 300), ink, cv2.FILLED)
+        cv2.putText(pixels, "200 um", (285, 282), 0, 0.8, ink, 2)
+        assert len(segment(pixels).shapes) == count
+
+
 def test_blanks_noise_and_uneven_light_are_empty():
     rng, shape = np.random.default_rng(0), (200, 260)
     y, x = np.indices(shape)

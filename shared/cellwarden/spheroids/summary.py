@@ -66,7 +66,7 @@ def _of_picture(result: Spheroids) -> Summary:
         for each in spheroids
     ]
     return Summary(
-        headline + f" ({', '.join(doubts)})" * bool(doubts),
+        headline + f"; {', '.join(doubts)}" * bool(doubts),
         {"Pixel": f"{result.um_per_px:.3g} µm" if result.um_per_px else "of unknown size"},
         [*columns, *["State"] * bool(result.label)],
         rows,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellwarden.arrays import Numbers
-from cellwarden.spheroids.segmentation import appearance
-from cellwarden.spheroids.segmentation.geometry import geometry
+from cellwarden.spheroids.segmentation import appearance, masks
+from cellwarden.spheroids.segmentation.geometry import Geometry, geometry
 from cellwarden.spheroids.segmentation.tracing import CloseUp
 from cellwarden.spheroids.shapes import Flag, Shape
 
@@ -41,10 +41,12 @@ class Measured:
     shape: Shape
     outline: Numbers
     flags: tuple[Flag, ...]
+    is_hollow: bool
+    """Whether its middle looks just like the ground."""
 
 
 def measure(near: CloseUp, frame: Frame) -> Measured | None:
-    """None for a shadow, a scratch, a stretch of the drop's rim, or a few loose cells."""
+    """None for a shadow, a scratch, a scale bar, the drop's rim, or a few loose cells."""
     outline = (near.outline + 0.5) * frame.stretch - 0.5
     own, stretch, scale = geometry(outline), float(frame.stretch.mean()), frame.um_per_px
     if own.diameter_px < frame.smallest_px * (1 if own.circularity > 0.6 else 2):
@@ -52,13 +54,14 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
     gaps = np.minimum(outline, np.array(frame.size_px[::-1]) - 1 - outline).min(axis=1)
     if (framed := float(np.mean(gaps < 0.5))) > 0.55:
         return None
+    if _is_lettering(outline[gaps >= 0.5], own, frame):
+        return None
     is_cut, grainy = framed > 0.01, appearance.is_grainy(near)
     is_odd = own.aspect_ratio > 3 or own.circularity < (0.7 if is_cut else 0.4)
     if own.aspect_ratio > 6 or (not grainy and (is_odd or abs(near.step) < 3.5 * near.noise)):
         return None
     integrity = appearance.integrity(near)
-    # With neither cells nor a skin, it is the noise around a speck.
-    if not grainy and integrity < 0.45 and own.diameter_px < 3 * frame.smallest_px:
+    if own.diameter_px < 3 * frame.smallest_px and _is_a_speck(near, grainy, integrity):
         return None
     blur_px = appearance.blur_px(near, grainy=grainy) * stretch
     if blur_px > _SHADOW * own.diameter_px / (1 if grainy else own.aspect_ratio):
@@ -83,4 +86,24 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
         "faint": abs(near.step) < _FAINT,
         "irregular": own.circularity < 0.7 or own.aspect_ratio > 1.5,
     }
-    return Measured(shape, outline, tuple(flag for flag, does in applies.items() if does))
+    depth = masks.depth(near.body)
+    middle = masks.quantile(np.abs(near.grey - near.ground)[depth > depth.max() / 2], 0.8)
+    is_hollow = middle < 0.15 * abs(near.step)
+    flags = tuple(flag for flag, does in applies.items() if does)
+    return Measured(shape, outline, flags, is_hollow)
+
+
+def _is_a_speck(near: CloseUp, grainy: bool, integrity: float) -> bool:
+    """An outline in the noise around one holds mostly ground, or has neither cells nor a skin."""
+    relief = np.abs(masks.blurred(near.grey - near.ground, 0.8)[near.body])
+    return masks.quantile(relief) < 3 * near.noise or (not grainy and integrity < 0.45)
+
+
+def _is_lettering(corners: Numbers, own: Geometry, frame: Frame) -> bool:
+    """Scale bars and captions lie near the top or the bottom, and are long or have a level edge."""
+    if abs(own.y_px / frame.size_px[0] - 0.5) < 0.3:
+        return False
+    heights, lengths = np.sort(corners[:, 1]), np.ptp(corners, axis=0)
+    level = np.searchsorted(heights, heights + 0.012 * own.diameter_px) - np.arange(len(heights))
+    straight_px = own.perimeter_px * level.max() / len(heights)
+    return bool(straight_px > 0.6 * own.diameter_px or lengths[0] > 2.5 * lengths[1])

@@ -45,10 +45,11 @@ class Patch:
         return float(np.log(self.prominence) * self.area_px**0.5 * self.solidity**2)
 
 
-def search(grey: Numbers, detail_px: int) -> tuple[list[Patch], Numbers]:
+def search(grey: Numbers, detail_px: int, within: Numbers | None) -> tuple[list[Patch], Numbers]:
     """The patches, the likeliest first, and which pixels lie inside the well or the drop.
 
-    Slopes are taken with the picture's longer side at no more than `detail_px`.
+    Slopes are taken with the picture's longer side at no more than `detail_px`. `within` marks,
+    at any size, where to look.
     """
     fine = masks.resized(grey, min(detail_px / max(grey.shape), 1))
     shrink = min(_SEARCH_PX / max(fine.shape), 1)
@@ -56,18 +57,20 @@ def search(grey: Numbers, detail_px: int) -> tuple[list[Patch], Numbers]:
     slope = masks.blurred(masks.resized(slope, shrink), 1)
     small = masks.resized(fine, shrink)
     field = np.ones(slope.shape, bool)
+    if within is not None:
+        field = cv2.resize(within.view(np.uint8), slope.shape[::-1]) > 0
     patches = _patches(slope, field)
     while patches and (floor := _floor(patches[0], slope)) is not None:
-        wall, within = patches[0], _patches(slope, floor)
+        wall, inner = patches[0], _patches(slope, floor)
         middle = np.median(small[floor])
         lift = middle - np.median(small[~wall.mask if (~wall.mask).any() else ~floor])
         is_ring = abs(lift) < 0.2 * np.quantile(np.abs(small[wall.mask & ~floor] - middle), 0.9)
         if lift < 0 and not is_ring:
             # It may be a dark spheroid, whose core must not pass for a spheroid in a dark well.
-            within = [p for p in within if p.grain > 2 * wall.grain or p.edge > 0.5 * wall.edge]
-        if not (within or is_ring or (lift > 0 and wall.area_px > _FILLING * slope.size)):
+            inner = [p for p in inner if p.grain > 2 * wall.grain or p.edge > 0.5 * wall.edge]
+        if not (inner or is_ring or (lift > 0 and wall.area_px > _FILLING * slope.size)):
             break
-        patches, field = within, floor
+        patches, field = inner, floor
     return patches, field
 
 

@@ -60,6 +60,16 @@ def segment(pixels: Numbers, um_per_px: float | None = None) -> Segmentation:
     if min(pixels.shape) > frame.smallest_px:
         # A second, coarser look finds what noise or bad focus hides from the first.
         found = _look(grey, frame, _FINE_PX) or _look(grey, frame, _COARSE_PX)
+    if (
+        found
+        and "out of focus" in (soft := found[0]).flags
+        and soft.shape.area_px > pixels.size / 6
+    ):
+        # A drop that is seen whole has a broad, soft rim.
+        inside = painted(((soft.outline + 0.5) / stretch - 0.5,), grey.shape) > 0
+        inner = _look(grey, frame, _FINE_PX, masks.depth(inside) > 0.01 * max(grey.shape))
+        sharp = [each for each in inner if each.shape.blur_px < soft.shape.blur_px / 3]
+        found = sharp or ([] if soft.is_hollow else found)
     if not found:
         return Segmentation((), (), ("empty",), pixels.shape)
     found.sort(key=lambda each: -each.shape.area_px)
@@ -69,8 +79,10 @@ def segment(pixels: Numbers, um_per_px: float | None = None) -> Segmentation:
     return Segmentation(shapes, outlines, flags, pixels.shape)
 
 
-def _look(grey: Numbers, frame: Frame, detail_px: int) -> list[Measured]:
-    patches, field = search(grey, detail_px)
+def _look(
+    grey: Numbers, frame: Frame, detail_px: int, within: Numbers | None = None
+) -> list[Measured]:
+    patches, field = search(grey, detail_px, within)
     found: list[Measured] = []
     first, taken = None, np.zeros(field.shape, bool)
     for rank, patch in enumerate(patches):
