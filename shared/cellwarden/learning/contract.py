@@ -35,7 +35,7 @@ class Lesson:
     """Indices below `class_count`. A class may be missing."""
     groups: Ints
     analyses: Sequence[Analysis[Any]]
-    """For a candidate that augments its samples."""
+    """For a candidate that augments its samples; otherwise there may be none."""
     class_count: int
     seed: int
     progress: Progress
@@ -48,7 +48,7 @@ class Lesson:
             inputs=self.inputs[rows],
             targets=self.targets[rows],
             groups=self.groups[rows],
-            analyses=[self.analyses[row] for row in rows],
+            analyses=[self.analyses[row] for row in rows] if self.analyses else (),
         )
 
 

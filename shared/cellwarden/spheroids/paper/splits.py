@@ -27,7 +27,7 @@ def split(targets: Ints, groups: Ints, seed: int) -> Splits:
     """
     rows = np.flatnonzero(targets >= 0)
     pools = np.bincount(np.unique([targets[rows], groups[rows]], axis=1)[0])
-    share = max(_TEST_SHARE, 1 / max(pools.min(), 2))
+    share = max(_TEST_SHARE, 1 / max(int(pools.min()), 2))
     rest, test = (rows[own] for own in grouped_holdout(targets[rows], groups[rows], share, seed))
     # A lone group is taken apart, since there must be something to validate on.
     own = groups[rest] if np.ptp(groups[rest]) else rest

@@ -114,7 +114,7 @@ class SpheroidCard(Card):
         return Summary(headline, facts, [*columns, "Precision", "Recall", "F1"], rows)
 
     def record(self) -> dict[str, Cell]:
-        error = self.score.viability and self.score.viability.error_percent
+        error = self.score.viability.error_percent if self.score.viability else None
         return self.score.record(self.classes) | {"viability_error_percent": error}
 
     def tables(self) -> Mapping[str, list[dict[str, Cell]]]:

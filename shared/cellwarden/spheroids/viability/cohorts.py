@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cellwarden.assay import Cell
 from cellwarden.images import write_simulated
 from cellwarden.spheroids.options import Simulation
 from cellwarden.spheroids.simulator import (
@@ -22,7 +23,6 @@ _UNAFFECTED, _BETWEEN, _MILD, _AFFECTED = (82, 97), (62, 78), (42, 58), (3, 38)
 _COHORTS = {
     "demo": (4, {_UNAFFECTED: 7, _BETWEEN: 3, _MILD: 6, _AFFECTED: 8}),
     "study": (20, {_UNAFFECTED: 20, _MILD: 20, _AFFECTED: 20}),
-    "between": (10, {_BETWEEN: 20}),
 }
 """The spheroids in a pool, and the number of pools in each range of viability."""
 COHORTS = tuple(_COHORTS)
@@ -52,7 +52,9 @@ def pictures(cohort: str, settings: Simulation) -> Iterator[Picture]:
 
 
 def write_cohort(name: str, folder: Path, settings: Simulation) -> Iterator[tuple[Path, Path]]:
-    labels, truths, truth = [], [], folder / "truth.csv"
+    labels: list[dict[str, Cell]] = []
+    truths: list[dict[str, Cell]] = []
+    truth = folder / "truth.csv"
     for picture in pictures(name, settings):
         path = folder / picture.name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -60,9 +60,7 @@ def fit(lessons: Lessons, seed: int, tick: Callable[[], None]) -> dict[str, byte
 
     # One cloud, since viability is a continuum, and what lies between two classes is known too.
     alike = np.zeros(len(values), np.intp)
-    cloud = Lesson(
-        for_the_gate(standardised), alike, lessons.groups, alike.tolist(), 1, seed, _quiet
-    )
+    cloud = Lesson(for_the_gate(standardised), alike, lessons.groups, (), 1, seed, _quiet)
     gate = fit_gate(cloud, folds)
     readout = _readout(lessons, held_out[stage, ridge])
     margin = _GATE_MARGIN_UNGROUPED if lessons.grouping.warnings else _GATE_MARGIN

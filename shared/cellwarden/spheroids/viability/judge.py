@@ -19,7 +19,7 @@ from cellwarden.spheroids.viability.looks import Look
 from cellwarden.spheroids.viability.table import FeatureTable
 
 _UNLIKE = "The spheroid is unlike those that the model learned from."
-_INCOMPLETE = "Where a day or a feature is missing, the answer is less certain by as much."
+_INCOMPLETE = "Where a day or a feature is missing, the answer is less certain."
 
 
 class Judge:

@@ -54,7 +54,7 @@ class Lessons:
     @cached_property
     def grouping(self) -> Grouping:
         """A lone pool between the classes stays whole, as it is no class that must be learned."""
-        classed = np.flatnonzero(self.targets >= 0)
+        classed = np.flatnonzero(self.targets >= 0).tolist()
         found = group([self.members[row] for row in classed])
         numbers = {
             self.members[row].group: own for row, own in zip(classed, found.groups, strict=True)

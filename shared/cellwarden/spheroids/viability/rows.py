@@ -28,6 +28,8 @@ def of_table(
     warnings: list[str],
 ) -> Iterator[Taught]:
     """A table with no labels of its own takes its sample's. Failing another group, it is one."""
+    if lacking := table.lacks(columns):
+        raise InputError(f"{example.name} lacks {some_of(lacking)}, which another table has")
     count = len(table.names)
     filled = {heading: cells for heading, cells in table.labels.items() if any(cells)}
     classes, numbers = (
