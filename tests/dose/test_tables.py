@@ -1,7 +1,10 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import Workbook
 from typer.testing import CliRunner
 
@@ -10,6 +13,7 @@ from cellwarden.dose.options import Options
 from cellwarden.errors import InputError
 from cellwarden_services.cli.main import app
 
+ODD = ["", "-", "inf", "1e300", "1e-300", "-1", "0", "DMSO", "positive", "5 nM", "dose", "uM", "7%"]
 DOSES = [0, 0.1, 0.3, 1, 3, 10, 30]
 
 
@@ -36,6 +40,7 @@ ONE = {
     .replace("0 µM,100", "DMSO,100")
     .replace("0.3 µM", "300 nM"),
     "units below": rows("dose,response\nuM,%", lambda x: f"{x},{y(x)}"),
+    "no units below": rows("dose,response\n-,-", lambda x: f"{x},{y(x)}"),
     "logarithms": rows("log dose,response", lambda x: f"{np.log10(x)},{y(x)}", DOSES[1:]),
     "replicates": rows("dose,rep 1,rep 2,mean,SD", lambda x: f"{x},{y(x, 2, 1)},{y(x, 2, -1)},5,1"),
     "merged heading": rows("dose,viability,", lambda x: f"{x},{y(x, 2, 1)},{y(x, 2, -1)}"),
@@ -53,6 +58,8 @@ TWO = {
         ",".join(map(str, row))
         for row in (["drug", *DOSES], ["A", *map(y, DOSES)], ["B", *(y(x, 5) for x in DOSES)])
     ),
+    "total": rows("drug,dose,response", lambda x: f"A,{x},{y(x)}\nB,{x},{y(x, 5)}")
+    + "Total,88,700",
     "shared vehicle": rows(
         "drug,dose,response\nDMSO,,100", lambda x: f"A,{x},{y(x)}\nB,{x},{y(x, 5)}", DOSES[3:]
     ),
@@ -84,6 +91,16 @@ def test_a_table_gives_its_ec50s_however_it_is_laid_out(tmp_path, name, text):
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
+
+
+@given(st.lists(st.tuples(st.integers(0, 14), st.integers(0, 2), st.sampled_from(ODD)), max_size=5))
+def test_odd_cells_give_curves_or_a_refusal(tmp_path_factory, changes):
+    cells = [line.split(",") for line in TWO["long"].splitlines()]
+    for row, column, text in changes:
+        cells[row][column] = text
+    with suppress(InputError):
+        found = read(tmp_path_factory.mktemp("odd"), "\n".join(map(",".join, cells)))
+        assert all(c.ec50 is None or c.ec50 <= c.highest_dose for c in found.curves)
 
 
 def test_options_choose_columns_groups_and_the_unit(tmp_path):

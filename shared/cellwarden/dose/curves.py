@@ -72,8 +72,8 @@ def fit_curve(
     # The solver's guards against division by zero suit responses of about 1.
     scale = float(np.abs(y).max()) or 1.0
     data = Replicates(data.counts, data.means / scale, data.squares / scale**2)
-    held = (None if value is None else value / scale for value in (start, end))
-    fit = _Fit.of(Problem(log_of(levels), data.counts, *held), data)
+    start, end = (None if value is None else value / scale for value in (start, end))
+    fit = _Fit.of(Problem(log_of(levels), data.counts, start, end), data)
     limit = _limit(fit, data, None if full_effect is None else full_effect / scale)
     if end is None and limit is not None and _is_open(fit) and _has_halved(fit, limit):
         floor, ceiling = (limit, np.inf) if limit < fit.shape.start else (-np.inf, limit)
@@ -91,8 +91,10 @@ def fit_curve(
             "The doses' means lie farther from the curve than their replicates explain"
             + (", so the intervals are widened." if reach == "reached" else ".")
         )
-    line = np.linspace(*fit.problem.dosed[[0, -1]], _LINE_POINTS if has_effect else 0)
-    found = {
+    line = np.linspace(
+        fit.problem.dosed[0], fit.problem.dosed[-1], _LINE_POINTS if has_effect else 0
+    )
+    found: dict[str, object] = {
         "reach": reach,
         "residual_sum_of_squares": float(squares * scale**2),
         "r_squared": float(1 - squares / total) if total > 1e-20 else None,
@@ -138,8 +140,8 @@ def _has_effect(data: Replicates, squares: float, total: float, freedom: int) ->
     """F tests against a level line: of the curve, and of a trend, which needs fewer points."""
     if total < 1e-20:
         return False
-    ranks = np.arange(len(data.means))
-    ranks = ranks - np.average(ranks, weights=data.counts)
+    order = np.arange(len(data.means))
+    ranks = order - np.average(order, weights=data.counts)
     trend = (data.counts @ (ranks * data.means)) ** 2 / (data.counts @ ranks**2)
     chances = (
         fdtrc(used, left, max(total - rest, 0) / used / (max(rest, 1e-200) / left))
@@ -164,7 +166,7 @@ def _reach(fit: _Fit, limit: float | None) -> Reach:
 def _parameters(fit: _Fit, scale: float) -> dict[str, object]:
     _, hill, start, end = np.array(fit.shape)[:, None] + np.outer(fit.known.margins, [0, -1, 1])
     hill = np.exp(hill.clip(*fit.problem.bounds[:, 1]))
-    ec50 = np.exp([fit.shape.log_ec50, fit.low, fit.high])
+    ec50 = np.exp([float(fit.shape.log_ec50), fit.low, fit.high])
     found: dict[str, object] = {}
     for name, own in {
         "ec50": ec50,

@@ -46,8 +46,9 @@ class Trial:
         for number, (doses, response) in enumerate(observations):
             match [(drug, dose) for drug, dose in doses if dose > 0]:
                 case []:
-                    for drug in [drug for drug, _ in doses] or [None]:
-                        self._controls[drug].append((number, response))
+                    named: list[str | None] = [drug for drug, _ in doses]
+                    for served in named or [None]:
+                        self._controls[served].append((number, response))
                 case [(drug, dose)]:
                     self._singles[drug].append((dose, response))
                 case [(one, a), (other, b)] if (other, one) in self._pairs:
@@ -58,6 +59,12 @@ class Trial:
     @property
     def pairs(self) -> list[tuple[str, str]]:
         return list(self._pairs)
+
+    @property
+    def never_given(self) -> list[str]:
+        """The drugs that only controls name."""
+        given = {*self._singles, *(drug for pair in self._pairs for drug in pair)}
+        return [drug for drug in self._controls if drug and drug not in given]
 
     def controls(self, *drugs: str) -> list[float]:
         """Of those drugs, or of any."""

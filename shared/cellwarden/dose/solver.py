@@ -32,7 +32,7 @@ class Effort(NamedTuple):
     """A step that lowers the sum of squares by a smaller share is the last."""
 
 
-EXACT, CLOSE, ROUGH = Effort(48, 20, 60, 1e-13), Effort(48, 20, 12, 1e-5), Effort(12, 6, 5, 1e-3)
+EXACT, ROUGH = Effort(48, 20, 60, 1e-13), Effort(12, 6, 5, 1e-3)
 
 
 def logistic(x: Floats) -> Floats:
@@ -95,9 +95,7 @@ class Problem:
         rows, active = np.arange(len(means)), np.arange(len(means))
         for _ in range(effort.steps):
             own, rows = means[active], rows[: len(active)]
-            tried = (place[active, None] + _STRIDES @ self._steps(place[active], own)).clip(
-                *self.bounds
-            )
+            tried = self._moved(place[active, None], _STRIDES @ self._steps(place[active], own))
             squares = self.squares(tried[..., 0], tried[..., 1], own[:, None])
             best = squares.argmin(axis=1)
             place[active] = tried[rows, best]
@@ -139,6 +137,12 @@ class Problem:
         squares = self.squares(log_ec50[:, None], log_hill, means[:, None, None])
         row, column = np.divmod(squares.reshape(len(means), -1).argmin(axis=1), hills)
         return np.column_stack([log_ec50[row], log_hill[column]])
+
+    def _moved(self, place: Floats, steps: Floats) -> Floats:
+        """Along a line on which the logit at each dose is linear, since valleys run that way."""
+        hills = (place[..., 1] + np.log1p(steps[..., 1].clip(-0.9))).clip(*self.bounds[:, 1])
+        midpoints = place[..., 0] + steps[..., 0] / (1 + steps[..., 1].clip(-0.9))
+        return np.stack([midpoints.clip(*self.bounds[:, 0]), hills], axis=-1)
 
     def _mean(self, values: Floats) -> Floats:
         return (values @ (self.weights / self.weights.sum()))[..., None]

@@ -1,9 +1,10 @@
 """Curves, synergy and Z′ in words and as spreadsheet rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import product
 
 from cellwarden.assay import Cell, Summary
-from cellwarden.dose.results import Curve, Effects, Interval, Score, ZPrime
+from cellwarden.dose.results import Curve, Effects, Interval, Score, Synergy, ZPrime
 from cellwarden.dose.units import amount, figure
 
 _MOST_IN_A_HEADLINE = 3
@@ -85,19 +86,21 @@ def tables(effects: Effects) -> dict[str, list[dict[str, Cell]]]:
         for pair in effects.synergies
         for model, s in pair.scores.items()
     ]
-    combinations: list[dict[str, Cell]] = [
-        {"name": pair.name, **pair.group}
-        | {"first_drug": pair.drugs[0], "first_dose": a, "first_unit": pair.units[0]}
-        | {"second_drug": pair.drugs[1], "second_dose": b, "second_unit": pair.units[1]}
-        | {"inhibition_percent": pair.inhibition_percent[row][column]}
-        | {f"{model.lower()}_excess": s.excess[row][column] for model, s in pair.scores.items()}
-        for pair in effects.synergies
-        for row, a in enumerate(pair.first_doses)
-        for column, b in enumerate(pair.second_doses)
-        if pair.inhibition_percent[row][column] is not None
-    ]
+    combinations = [row for pair in effects.synergies for row in _combinations(pair)]
     controls = [_flat(found.model_dump(exclude={"group"})) for found in effects.z_primes]
     return {"curves": curves, "synergy": synergy, "combinations": combinations, "z-prime": controls}
+
+
+def _combinations(pair: Synergy) -> Iterator[dict[str, Cell]]:
+    for (row, a), (column, b) in product(enumerate(pair.first_doses), enumerate(pair.second_doses)):
+        if (inhibition := pair.inhibition_percent[row][column]) is not None:
+            cells: dict[str, Cell] = {"name": pair.name, **pair.group}
+            cells |= {"first_drug": pair.drugs[0], "first_dose": a, "first_unit": pair.units[0]}
+            cells |= {"second_drug": pair.drugs[1], "second_dose": b, "second_unit": pair.units[1]}
+            cells["inhibition_percent"] = inhibition
+            for model, score in pair.scores.items():
+                cells[f"{model.lower()}_excess"] = score.excess[row][column]
+            yield cells
 
 
 def _flat(fields: Mapping[str, Cell | Interval]) -> dict[str, Cell]:

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from cellwarden.arrays import Floats
 from cellwarden.dose.replicates import Replicates, log_of
 from cellwarden.dose.results import Score, Synergy
-from cellwarden.dose.solver import CLOSE, ROUGH, Problem, Shape
+from cellwarden.dose.solver import ROUGH, Problem, Shape
 from cellwarden.errors import InputError
 
 MOST_CELLS = 2500
@@ -86,7 +86,7 @@ class _Alone:
         if len(doses) >= _FEWEST_FOR_A_CURVE:
             weights = counts[is_own]
             problem = Problem(log_of(doses), weights, floor=0)
-            fits = [problem.solve(own[:1], CLOSE)]
+            fits = [problem.solve(own[:1])]
             fits += [problem.solve(own[1:], ROUGH)] if len(own) > 1 else []
             self.shape = Shape(*map(np.concatenate, zip(*fits, strict=True)))
             self.misfit = float(np.std(fits[0].at(problem.log_doses) - own[0]))

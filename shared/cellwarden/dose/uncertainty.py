@@ -99,10 +99,11 @@ def log_ec50_interval(
 
 def _profile(problem: Problem, means: Floats, log_ec50: Floats) -> Floats:
     """The least sum of squares at each midpoint, over all slopes."""
-    log_hills, step = np.linspace(*problem.bounds[:, 1], 16, retstep=True)
+    shallowest, steepest = problem.bounds[:, 1].tolist()
+    log_hills, step = np.linspace(shallowest, steepest, 16, retstep=True)
     best = log_hills[problem.squares(log_ec50[..., None], log_hills, means).argmin(axis=-1)]
     for _ in range(3):
-        tried = (best[..., None] + step * _ZOOM).clip(*problem.bounds[:, 1])
+        tried = (best[..., None] + step * _ZOOM).clip(shallowest, steepest)
         squares = problem.squares(log_ec50[..., None], tried, means)
         best, step = best + step * _ZOOM[squares.argmin(axis=-1)], step / 6
     return squares.min(axis=-1)

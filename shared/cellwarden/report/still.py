@@ -82,7 +82,9 @@ def _heat_map(axes: Axes, trace: Mapping[str, Any]) -> None:
     mesh = axes.pcolormesh(*edges, z, cmap=colours, vmin=trace["zmin"], vmax=trace["zmax"])
     axes.figure.colorbar(mesh, aspect=40, label=_plain(trace["colorbar"]["title"]["text"]))
     for (row, column), words in np.ndenumerate(trace.get("text", np.empty((0, 0)))):
-        axes.text(x[column], y[row], _plain(str(words)), ha="center", va="center", fontsize=9)
+        axes.text(
+            x.item(column), y.item(row), _plain(str(words)), ha="center", va="center", fontsize=9
+        )
 
 
 def _marks(axes: Axes, trace: Mapping[str, Any], label: str | None) -> None:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from cellwarden.errors import InputError
 from cellwarden.screens import typed
 from cellwarden.screens.design import Design, Drug
 from cellwarden.screens.storing import first_problem, read_json
+from cellwarden.tables.numerals import is_numeral
 from cellwarden.tables.sheet import SheetRow, read_titled_sheet
 
 TEMPLATE = (files(__package__) / "templates" / "screen.csv").read_text(encoding="utf-8")
@@ -31,8 +33,9 @@ _COLUMNS = {
     "solvent": ("solvent", "vehicle"),
     "role": ("role", "type", "control"),
     "replicates": ("replicates", "reps", "n"),
-    "note": ("note", "notes", "comment", "comments", "supplier", "lot", "catalogue", "catalog"),
+    "note": ("note", "notes", "comment", "comments", "supplier", "lot", "catalog", "mw"),
 }
+_KNOWN = [heading for known in _COLUMNS.values() for heading in known]
 _MIXED = re.compile(r"\s+\+\s*|\s*\+\s+|(?<=\w)\+(?=\w)")
 _Cells = dict[str, tuple[str, str]]
 """By field: a cell's text, and the unit in its heading."""
@@ -112,7 +115,8 @@ def _cells(row: SheetRow) -> _Cells:
         field = next((field for field, known in _COLUMNS.items() if plain in known), None)
         if re.fullmatch(r"(dose|conc|concentration) \d+", plain):
             field, text = "doses", f"{cells.get('doses', ('',))[0]}; {text}".strip("; ")
-        if text and field is None:
+        # A column of remarks may be called anything, but a misspelt one must not be passed over.
+        if text and field is None and (is_numeral(text) or get_close_matches(plain, _KNOWN)):
             known = ", ".join(own[0] for own in _COLUMNS.values())
             raise InputError(f"the column {heading} is not known; the headings are {known}")
         if text and field and field != "note":

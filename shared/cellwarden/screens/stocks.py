@@ -5,7 +5,7 @@ of its solution. Plain solvent makes up the difference to the solution that hold
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -94,7 +94,7 @@ def recipes(design: Design, treatments: Sequence[Treatment], loads_ul: Sequence[
     return Recipes(
         tuple(solutions),
         tuple(tube for chain in chains for tube in chain[1:]),
-        tuple(chain[0] for chain in chains),
+        _merged([chain[0] for chain in chains]),
         {solvent: tidy(100 * level) for solvent, level in levels.items()},
     )
 
@@ -186,6 +186,15 @@ def _chain(design: Design, supply: _Supply, drawn_ul: Mapping[float, float]) -> 
         tubes.append(_tube(supply, own, portions))
     needed_ul = with_spare(drawn_ul.get(supply.stock, 0) + passed_ul)
     return [_tube(supply, supply.stock, {f"in {supply.solvent}": needed_ul}), *reversed(tubes)]
+
+
+def _merged(stocks: Sequence[Tube]) -> tuple[Tube, ...]:
+    """A drug and the positive control may draw on one stock."""
+    portions: dict[str, Counter[str]] = defaultdict(Counter)
+    for stock in stocks:
+        portions[stock.name].update({own.source: round(own.volume_ul) for own in stock.recipe})
+    named = {stock.name: stock for stock in stocks}
+    return tuple(named[n].model_copy(update={"recipe": _recipe(p)}) for n, p in portions.items())
 
 
 def _label(supply: _Supply, concentration: float) -> str:

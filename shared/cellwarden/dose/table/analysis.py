@@ -67,7 +67,8 @@ def _of_sheet(table: Table, options: Options, sheet: Mapping[str, str]) -> Itera
 
 def _grouped(rows: Sequence[Row]) -> dict[tuple[str, ...], list[Row]]:
     """A control with an empty label serves every group that it otherwise matches."""
-    groups, shared = defaultdict(list), defaultdict(list)
+    groups: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    shared: dict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in rows:
         is_control = not any(dose for _, dose in row.observation.doses)
         (shared if is_control and "" in row.group else groups)[row.group].append(row)
@@ -84,7 +85,11 @@ def _of_group(rows: Sequence[Row], naming: Naming, heading: str, options: Option
     observations = [row.observation for row in rows if not row.is_positive]
     if not observations:
         return Effects()
-    trial, warnings = Trial(observations, naming), []
+    trial = Trial(observations, naming)
+    warnings = [
+        f"{naming.name(drug)} has no dose above 0, so its rows are left out."
+        for drug in trial.never_given
+    ]
     responses = np.array([observation.response for observation in observations])
     full_effect = scale.full_effect(responses, options.scale or scale.named_scale(heading))
     synergies: list[Synergy] = []

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 from cellwarden.arrays import Ints
 from cellwarden.dose.table import headings as h
@@ -73,7 +74,7 @@ def responses(column: Column, lines: Ints) -> list[float | None]:
 def labels(texts: Sequence[str], *, fill_down: bool) -> list[str]:
     """Spelled as each was first. In a spreadsheet a label often stands only on its first row."""
     spellings: dict[str, str] = {}
-    found = [spellings.setdefault(text.casefold(), text) for text in texts]
+    found = [spellings.setdefault(normalize("NFKC", text).casefold(), text) for text in texts]
     if fill_down and found and found[0] and 2 * found.count("") > len(found):
         for row in range(1, len(found)):
             found[row] = found[row] or found[row - 1]

@@ -32,7 +32,7 @@ class Column:
     def is_numeric(self) -> bool:
         filled = [text for text in self.texts if text and text.casefold() not in headings.NO_VALUE]
         numeric = np.isfinite(self.numbers).sum() + sum(text.endswith("%") for text in filled)
-        return 2 * numeric > len(filled)
+        return bool(2 * numeric > len(filled))
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,11 @@ def frame_of(table: Table, named: Sequence[str]) -> Frame:
     names, first = top[header], header + 1
     if names[0].endswith(":") and not top[first][sum(map(bool, names)) - 1]:
         names = [*names[1:], ""]
-    if not np.isfinite(table.numbers[first]).any() and any(
-        is_unit(cell.strip("()[]")) for cell in top[first]
-    ):
+    if _gives_units(top[first]):
         units = (cell.strip("()[]") for cell in top[first])
-        names = [f"{n} ({unit})" if unit else n for n, unit in zip(names, units, strict=True)]
+        names = [
+            f"{n} ({unit})" if unit.strip("-") else n for n, unit in zip(names, units, strict=True)
+        ]
         first += 1
     # Files that were joined end to end repeat their header.
     start = next(column for column, cell in enumerate(top[header]) if cell)
@@ -94,6 +94,12 @@ def frame_of(table: Table, named: Sequence[str]) -> Frame:
     ]
     frame = _frame(table, names, rows)
     return _unfolded(frame, table.numbers[header]) or frame
+
+
+def _gives_units(cells: Sequence[str]) -> bool:
+    bare = [cell.strip("()[]") for cell in cells]
+    has_unit = any(is_unit(cell) or cell in ("%", "-") for cell in bare)
+    return has_unit and not any(map(_STARTS_WITH_A_NUMBER.match, bare))
 
 
 def _cells(table: Table, row: int) -> list[str]:
@@ -122,7 +128,7 @@ def _header_row(table: Table, top: Sequence[Sequence[str]], named: Sequence[str]
     ]
     for row in rows:
         # Under a title comes the header, which has no numbers where the title has its words.
-        has_units = any(is_unit(cell.strip("()[]")) for cell in top[row + 1])
+        has_units = _gives_units(top[row + 1])
         for column, cell in enumerate(top[row]):
             below = top[row + 1][column]
             if (_plain(cell) in wanted if wanted else headings.names_doses(cell)) and (

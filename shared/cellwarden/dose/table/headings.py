@@ -35,11 +35,12 @@ DERIVED = _set("mean average avg median")
 NEGATIVE = _set("vehicle veh control ctrl untreated dmso negative neg none solvent mock nt")
 POSITIVE = _set("positive pos")
 NO_VALUE = _set("na n/a n.a. nan null none nd n.d. - -- – — . ? x #n/a missing excluded #div/0!")
-FOOTER = _set("total sum mean average median count sd n")
+FOOTER = _set("total sum mean average median count sd")
 
 
 def split_unit(heading: str) -> tuple[str, str]:
     """`Etoposide (uM)` is Etoposide, in µM."""
+    heading = heading.replace("（", "(").replace("）", ")")
     brackets = list(_BRACKETS.finditer(heading))
     for bracket in sorted(brackets, key=lambda found: not is_unit(found[1])):
         name = (heading[: bracket.start()] + heading[bracket.end() :]).strip()

@@ -44,13 +44,14 @@ def rows_of(frame: Frame, roles: Roles, responses: Sequence[Column], options: Op
     labels = [cells.labels(column.texts, fill_down=True) for column in groups]
     sides = [_Side(frame, roles, axis, options) for axis in roles.axes]
     without, footers = [], []
+    named = [frame.columns[0], *(c for a in roles.axes for c in (a.doses, a.drugs) if c)]
     for row in kept:
         line, own = frame.lines[row], [value for value in values[row] if value is not None]
         is_dosed = any(side.doses[row] for side in sides)
         if not own:
             without += [line] * is_dosed
             continue
-        if not is_dosed and any(h.words(c.texts[row]) & h.FOOTER for c in frame.columns):
+        if any(c.texts[row].casefold().strip(":") in h.FOOTER for c in named):
             footers.append(line)
             continue
         role = roles.controls.texts[row] if roles.controls else ""
@@ -135,7 +136,7 @@ class _Side:
 
     @cached_property
     def _series(self) -> dict[str, set[object]]:
-        found = defaultdict(set[object])
+        found: dict[str, set[object]] = defaultdict(set)
         for row, dose in enumerate(self.doses):
             found[self._drug(row)].add(dose)
         return found
