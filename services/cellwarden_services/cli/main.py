@@ -6,7 +6,14 @@ import sys
 import typer
 
 from cellwarden.platform.errors import OutageError, SetupError
-from cellwarden_services.cli import on_files, on_models, on_screens, on_services, on_studies
+from cellwarden_services.cli import (
+    on_files,
+    on_models,
+    on_printer,
+    on_screens,
+    on_services,
+    on_studies,
+)
 
 app = typer.Typer(
     help="Tells a cell-culture facility what its cells are and how they are doing.",
@@ -18,6 +25,7 @@ app = typer.Typer(
 )
 on_files.register(app)
 on_screens.register(app)
+on_printer.register(app)
 on_models.register(app)
 on_studies.register(app)
 on_services.register(app)

@@ -44,8 +44,9 @@ def with_options(model: type[Strict], parameter: str = "options") -> Callable[[C
                 options = model(**given)
             except ValidationError as error:
                 problem = error.errors()[0]
-                flag = f"--{problem['loc'][0]}".replace("_", "-")
-                raise typer.BadParameter(problem["msg"], param_hint=flag) from None
+                flag = f"--{problem['loc'][0]}".replace("_", "-") if problem["loc"] else None
+                cause = problem["msg"].removeprefix("Value error, ")
+                raise typer.BadParameter(cause, param_hint=flag) from None
             command(**{parameter: options}, **arguments)
 
         own = inspect.signature(command).parameters
@@ -53,7 +54,7 @@ def with_options(model: type[Strict], parameter: str = "options") -> Callable[[C
             inspect.Parameter(
                 name,
                 inspect.Parameter.KEYWORD_ONLY,
-                default=field.default,
+                default=inspect.Parameter.empty if field.is_required() else field.default,
                 annotation=Annotated[field.annotation, typer.Option(help=field.description)],
             )
             for name, field in model.model_fields.items()

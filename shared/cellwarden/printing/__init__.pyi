@@ -5,6 +5,7 @@ from .bench.simulation import Simulation as Simulation
 from .bench.simulation import set_up_simulated as set_up_simulated
 from .dialogue import Question as Question
 from .dialogue import Status as Status
+from .lids import TO_COME as TO_COME
 from .lids import LidFolder as LidFolder
 from .run import Run as Run
 from .station import Station as Station

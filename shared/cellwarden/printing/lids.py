@@ -19,6 +19,9 @@ from cellwarden.screens.plan import Plan
 from cellwarden.screens.storing import read_json, write_json
 
 INCUBATION_S = 24 * 3600
+_UNDOSED, _UNPICTURED = "its turn is to come", "it has yet to be photographed"
+TO_COME = ("", _UNDOSED, _UNPICTURED)
+"""The notes of the drops with which nothing is wrong."""
 _IDENTITY_FILE, _JOURNAL_FILE = "print.json", "journal.log"
 
 
@@ -155,9 +158,9 @@ def _drop_record(name: str, history: History) -> DropRecord:
     elif name in photograph.missing:
         fate, note = "missing", "it was lost after it had been dosed"
     elif name in dose.done:
-        fate, note = "dosed", "" if name in photograph.done else "it has yet to be photographed"
+        fate, note = "dosed", "" if name in photograph.done else _UNPICTURED
     else:
-        note = "dosing was given up before its turn" if dose.finished_s else "its turn is to come"
+        note = "dosing was given up before its turn" if dose.finished_s else _UNDOSED
     picture = picture_name(name) if name in photograph.done else None
     return DropRecord(name=name, fate=fate, picture=picture, note=note)
 

@@ -50,8 +50,7 @@ class Station:
 
     def open_controller(self, stack: ExitStack) -> Controller:
         setup = self.setup
-        # A port that is given as a plain name, as the simulated one is, lies in the folder.
-        link = LineLink(str(self.folder / setup.port), setup.baud)
+        link = LineLink(str(self.folder / setup.port if self.simulated else setup.port), setup.baud)
         stack.callback(link.close)
         limits_mm = {"X": (setup.x_min_mm, setup.x_max_mm), "Y": (setup.y_min_mm, setup.y_max_mm)}
         if setup.dispense_z_mm is not None and setup.travel_z_mm is not None:

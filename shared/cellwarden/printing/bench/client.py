@@ -14,7 +14,8 @@ from cellwarden.arrays import Numbers
 from cellwarden.devices.errors import DeviceError
 from cellwarden.devices.simulated.terminal import Fault
 from cellwarden.errors import InputError
-from cellwarden.printing.bench.serving import SOCKET, WORLD, Bench
+from cellwarden.printing.bench.physics import WORLD
+from cellwarden.printing.bench.serving import SOCKET, Bench
 from cellwarden.printing.bench.simulation import Placement
 from cellwarden.printing.bench.world import Dish, World
 

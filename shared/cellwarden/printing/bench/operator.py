@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cellwarden.devices.pump import UL_PER_MG
 from cellwarden.printing.bench.client import BenchClient
-from cellwarden.printing.bench.serving import DISH
+from cellwarden.printing.bench.physics import DISH
 from cellwarden.printing.bench.simulation import PlantedCurve, read_simulation
 from cellwarden.printing.bench.world import CELLS, Dish, Mixture
 from cellwarden.printing.dialogue import SIDES, SUSPENSION, Question, label

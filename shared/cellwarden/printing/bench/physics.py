@@ -11,7 +11,8 @@ from cellwarden.devices.motion import Position
 from cellwarden.printing.bench.simulation import UL_PER_MM, Placement, Simulation, machine
 from cellwarden.printing.bench.world import Dish, Puddle, World, mixed
 
-_WORLD = TypeAdapter(World)
+DISH, _DISHES, WORLD = TypeAdapter(Dish), TypeAdapter(dict[str, Dish]), TypeAdapter(World)
+_BENCH_FILE = "bench.json"
 _LANDING_MM, _SPREAD = 0.04, 0.02
 """Standard deviations, of where a drop lands and of its radius."""
 _RIM_BELOW_TRAVEL_MM, _BEAKER_MM = 8, 15
@@ -21,11 +22,14 @@ class Physics:
     """The world is saved whenever liquid or a lid moves, so that it outlasts this process too."""
 
     def __init__(self, folder: Path, simulation: Simulation) -> None:
-        self._file, self._simulation = folder / "world.json", simulation
+        self._folder, self._simulation = folder / "world", simulation
+        self._folder.mkdir(exist_ok=True)
         self.setup = setup = machine(simulation)
         self.pump_axis = "E" if setup.firmware == "marlin" else setup.pump_axis
-        exists = self._file.exists()
-        self.world = _WORLD.validate_json(self._file.read_bytes()) if exists else World()
+        file = self._folder / _BENCH_FILE
+        self.world = WORLD.validate_json(file.read_bytes()) if file.exists() else World()
+        for file in self._folder.glob("lid-*.json"):
+            self.world.dishes |= _DISHES.validate_json(file.read_bytes())
         heights = {} if setup.travel_z_mm is None else {"Z": setup.travel_z_mm}
         parked = {"X": setup.waste_x_mm, "Y": setup.waste_y_mm, **heights, self.pump_axis: 0.0}
         head = self.world.head_mm
@@ -33,10 +37,15 @@ class Physics:
             self.world.head_mm = parked
         self.placement: Placement | None = None
 
-    def save(self) -> None:
-        draft = self._file.with_name(".world")
-        draft.write_bytes(_WORLD.dump_json(self.world))
-        draft.replace(self._file)
+    def save(self, lid_id: str | None = None) -> None:
+        """Of the lids, only this one or the one on the printer can have changed."""
+        files = {}
+        if dish := self.world.dishes.get(lid_id := lid_id or self.world.on_holder or ""):
+            files[f"lid-{dish.number}.json"] = _DISHES.dump_json({lid_id: dish})
+        files[_BENCH_FILE] = WORLD.dump_json(self.world, exclude={"dishes"})
+        for name, content in files.items():
+            (draft := self._folder / ".draft").write_bytes(content)
+            draft.replace(self._folder / name)
 
     @property
     def dish(self) -> Dish | None:
@@ -58,26 +67,25 @@ class Physics:
             self._dispense(turned_mm * UL_PER_MM)
             self.save()
 
-    def place(self, lid_id: str, new: Dish) -> None:
+    def place(self, lid_id: str, new: Dish, *, discard: bool) -> None:
         """A lid that is new lies true, since its seeding is what defines its frame."""
         placement, self.placement = self.placement, None
-        self.take_off()
         lid_id = placement.lid_id if placement and placement.lid_id else lid_id
-        dish, self.world.on_holder = self.world.dishes.setdefault(lid_id, new), lid_id
+        dishes, self.world.on_holder = self.world.dishes, lid_id
+        new.number = dishes[lid_id].number if lid_id in dishes else len(dishes)
+        dish = dishes[lid_id] = new if discard else dishes.get(lid_id, new)
         if dish.drops:
             placement = placement or self._any_placement(dish)
             dish.x_mm, dish.y_mm, dish.turn_deg = placement.x_mm, placement.y_mm, placement.turn_deg
             for drop in filter(None, (dish.at(*place) for place in placement.lost)):
                 drop.lost = True
 
-    def take_off(self) -> None:
-        self.world.on_holder = None
-
     def incubate(self, lid_id: str) -> None:
         if self.world.on_holder == lid_id:
-            self.take_off()
+            self.world.on_holder = None
         if dish := self.world.dishes.get(lid_id):
             dish.incubate()
+            self.save(lid_id)
 
     def _any_placement(self, dish: Dish) -> Placement:
         rng, most = self._chance(), self._simulation
@@ -114,4 +122,5 @@ class Physics:
                 dish.drops.append(drop := Puddle(x_mm, y_mm, spread=rng.gauss(0.97, _SPREAD)))
             drop.contents = mixed(drop.contents, drop.volume_ul, contents, volume_ul)
             drop.volume_ul += volume_ul
+            drop.aimed_mm = (place.real, place.imag)
             drop.added_ul += volume_ul * dish.incubated

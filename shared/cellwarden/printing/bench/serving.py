@@ -15,20 +15,17 @@ from pathlib import Path
 from threading import Thread
 from typing import Any, Self
 
-from pydantic import TypeAdapter
-
 from cellwarden.devices.journal import claimed
 from cellwarden.devices.simulated.grbl import SimulatedGrbl
 from cellwarden.devices.simulated.marlin import SimulatedMarlin
 from cellwarden.devices.simulated.planner import Planner
 from cellwarden.devices.simulated.terminal import Fault, Firmware, Terminal
-from cellwarden.printing.bench.physics import Physics
+from cellwarden.printing.bench.physics import DISH, WORLD, Physics
 from cellwarden.printing.bench.scene import frame
 from cellwarden.printing.bench.simulation import PORT, TRAVEL_MM, Placement, read_simulation
 from cellwarden.printing.bench.world import Dish, World
 
 SOCKET = "socket"
-DISH, WORLD = TypeAdapter(Dish), TypeAdapter(World)
 _PICTURE_S = 0.2
 """For the head to settle and the camera to give a fresh frame."""
 
@@ -92,9 +89,7 @@ class Bench:
                 case {"do": "refill", "liquid": liquid, "contents": contents, "volume_ul": volume}:
                     world.plumbing.refill(liquid, contents, volume)
                 case {"do": "place", "lid_id": lid_id, "new": new}:
-                    if request["discard"]:
-                        world.dishes.pop(lid_id, None)
-                    physics.place(lid_id, DISH.validate_python(new))
+                    physics.place(lid_id, DISH.validate_python(new), discard=request["discard"])
                 case {"do": "centre"} if dish := physics.dish:
                     dish.x_mm, dish.y_mm, dish.turn_deg = 0.8, -0.5, 2
                 case {"do": "incubate", "lid_id": lid_id}:
@@ -111,7 +106,7 @@ class Bench:
     def _frame(self) -> bytes:
         physics, camera = self._physics, self._simulation.camera
         physics.world.ahead_s += _PICTURE_S
-        lid = list(physics.world.dishes).index(physics.world.on_holder) if physics.dish else 0
+        lid = physics.dish.number if physics.dish else 0
         seed = zlib.crc32(f"{self._simulation.seed} {lid}".encode())
         axis_mm = physics.nozzle_mm + complex(camera.x_mm, camera.y_mm)
         pixels = frame(physics.dish, seed, camera, axis_mm)

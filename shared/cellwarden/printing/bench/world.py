@@ -33,6 +33,8 @@ class Puddle:
     volume_ul: float = 0
     added_ul: float = 0
     """What it was given after its first incubation."""
+    aimed_mm: tuple[float, float] = (0, 0)
+    """Where on the lid the nozzle last stood to pump into it."""
     contents: Mixture = field(default_factory=dict)
     viability: float | None = None
     """Of its spheroid, if it has formed one."""
@@ -56,6 +58,7 @@ class Dish:
     radius_mm: float
     line: str
     curves: dict[str, PlantedCurve]
+    number: int = 0
     drops: list[Puddle] = field(default_factory=list)
     incubated: bool = False
     x_mm: float = 0
