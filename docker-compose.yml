@@ -95,6 +95,23 @@ services:
       - ${FLOW_FOLDER:-./runs}:/watched:ro
       - flow:/var/lib/cellwarden
 
+  printer:
+    <<: *service
+    profiles: [printer]
+    command: [serve, printer]
+    env_file:
+      - { path: printer.env, required: false }
+    environment:
+      CELLWARDEN_URL: http://api:8420
+      CELLWARDEN_STATE_FOLDER: /var/lib/cellwarden
+      CELLWARDEN_PRINTER: /var/lib/cellwarden/printer
+    devices:
+      - ${PRINTER_PORT:-/dev/ttyACM0}:/dev/ttyACM0
+      - ${PRINTER_CAMERA:-/dev/video0}:/dev/video0
+    # The host's groups that own those two: dialout and video, as Debian numbers them.
+    group_add: ["${PRINTER_PORT_GROUP:-20}", "${PRINTER_CAMERA_GROUP:-44}"]
+    volumes: ["printer:/var/lib/cellwarden"]
+
   rabbitmq:
     <<: *container
     image: rabbitmq:4.2
@@ -149,6 +166,7 @@ services:
 volumes:
   chip-scanner:
   flow:
+  printer:
   rabbitmq:
   minio:
   postgres:

@@ -1,4 +1,4 @@
-# What every folder gateway is. An overlay, such as ../flow, gives it its name.
+# What a gateway is. An overlay, such as ../flow, gives it its name.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

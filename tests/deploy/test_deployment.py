@@ -12,8 +12,8 @@ from cellwarden.platform.settings import Settings
 from cellwarden.platform.topology import Inbox
 from cellwarden_services.api.settings import ApiSettings
 from cellwarden_services.cli.local.install import install
-from cellwarden_services.gateways import GATEWAYS
-from cellwarden_services.gateways.settings import FolderSettings
+from cellwarden_services.gateways import FOLDER_GATEWAYS, GATEWAYS
+from cellwarden_services.gateways.settings import FolderSettings, PrinterSettings
 
 ROOT = Path(__file__).resolve().parents[2]
 WORKERS = ("fitter", "segmenter", "trainer", "inference")
@@ -34,7 +34,7 @@ def generate_secrets(file):
 
 def load(service, variables, monkeypatch):
     """The settings that a service would read, none of which may be unknown to it."""
-    kind = FolderSettings if service in GATEWAYS else SERVICES[service]
+    kind = FolderSettings if service in FOLDER_GATEWAYS else SERVICES.get(service, PrinterSettings)
     for name, value in variables.items():
         if name.startswith("CELLWARDEN_"):
             assert name.removeprefix("CELLWARDEN_").lower() in kind.model_fields
@@ -158,7 +158,7 @@ def test_every_pod_has_a_probe_resources_and_its_secrets_and_is_not_root(manifes
         assert environment_of(container, secrets)
 
 
-@pytest.mark.parametrize("gateway", GATEWAYS)
+@pytest.mark.parametrize("gateway", FOLDER_GATEWAYS)
 def test_a_gateway_only_reads_its_folder_keeps_its_spool_and_has_no_servers_password(
     compose, gateway, monkeypatch
 ):
@@ -179,3 +179,28 @@ def test_a_gateway_only_reads_its_folder_keeps_its_spool_and_has_no_servers_pass
     ]:
         settings = load(gateway, variables, monkeypatch)
         assert read_only == {str(settings.watch_folder): True, str(settings.state_folder): False}
+
+
+def test_the_printer_gets_its_two_devices_without_privilege_and_keeps_its_journals(
+    compose, monkeypatch
+):
+    monkeypatch.setenv("CELLWARDEN_TOKEN", "cw_x")
+    own, pod = (
+        compose["printer"],
+        kustomize("printer")["StatefulSet", "printer"]["template"]["spec"],
+    )
+    (container,) = pod["containers"]
+    assert container["args"] == own["command"] == ["serve", "printer"]
+    assert {device["target"] for device in own["devices"]} == {"/dev/ttyACM0", "/dev/video0"}
+    assert {"devic.es/serial", "devic.es/video"} <= container["resources"]["limits"].keys()
+    assert "privileged" not in own.keys() | container["securityContext"].keys()
+    for variables, (kept,) in [
+        (
+            environment_of(container, {}),
+            [mount["mountPath"] for mount in container["volumeMounts"]],
+        ),
+        (own["environment"], [mount["target"] for mount in own["volumes"]]),
+    ]:
+        settings = load("printer", variables, monkeypatch)
+        assert settings.printer.is_relative_to(kept)
+        assert settings.state_folder.is_relative_to(kept)

@@ -9,12 +9,12 @@ from prometheus_client.parser import text_string_to_metric_families
 from cellwarden.platform.settings import Settings
 
 
-def eventually(probe, what="the condition"):
+def eventually(probe, what="the condition", pause_s=0.02):
     """What `probe` gives once that is true. The limit only keeps a broken build from hanging."""
     deadline = time.monotonic() + 120
     while not (found := probe()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        time.sleep(pause_s)
     return found
 
 

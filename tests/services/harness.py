@@ -218,6 +218,22 @@ class Project:
         ]
         return [self.outcome(measurement_id)["id"] for measurement_id in ids]
 
+    def small_screen(self, name):
+        design = {
+            "name": name,
+            "drugs": [{"name": name, "doses": [1, 10]}],
+            "rows": 4,
+            "columns": 4,
+        }
+        return self.json("POST", "/screens", json={"design": design})["id"]
+
+    def pretend_printer(self, name):
+        """A machine whose gateway reports once, and takes no command."""
+        status = {"kind": "printer", "state": "off", "activity": name}
+        contact = {"name": name, "key": "1" * 32, "boot": "2" * 32, "beat": 1, "status": status}
+        self.json("POST", "/machines/contact", json=contact)
+        return self.json("GET", "/machines")[0]["id"]
+
     def start_training(self, **request):
         request = {"assay": "relaxometry", "group_by": "flask"} | request
         return self.json("POST", "/trainings", json=request)["id"]

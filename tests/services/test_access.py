@@ -53,6 +53,8 @@ def theirs(running, tmp_path_factory):
                 "measurement_id": ids[0],
                 "sha256": model["data_sha256"],
                 "training_id": model["training_id"],
+                "experiment_id": project.small_screen(SECRET),
+                "machine_id": project.pretend_printer(SECRET),
                 "version": "1",
                 "user_id": member["user_id"],
                 "token_id": project.json("POST", "/tokens", json={"name": SECRET})["id"],
@@ -150,6 +152,15 @@ def test_one_projects_admin_sees_and_changes_nothing_of_another(up, routes, thei
         ("POST", "/measurements/restore", {}),
     ):
         assert project.call(method, path, json={"ids": [key], **body}).status_code == 404
+    theirs_too = {"experiment_id": values["experiment_id"]}
+    run = {"machine_id": values["machine_id"], "revision": 1, "lid": 1, "task": "seed"}
+    for path, body in (
+        ("/experiments", {"name": "x", "ids": [key]}),
+        (f"/machines/{values['machine_id']}/commands", {"action": "stop"}),
+        (f"/screens/{project.small_screen('mine')}/runs", run),
+        ("/measurements", project.submission(b"x") | {"place": theirs_too}),
+    ):
+        assert project.call("POST", path, json=body).status_code == 404, path
     manifest = other.json("GET", f"/measurements/{key}")["manifest"]
     borrowed = {"assay": "relaxometry", "sample": {"name": "x"}, "manifest": manifest}
     assert project.post(borrowed).status_code == 422

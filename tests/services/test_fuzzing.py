@@ -23,8 +23,12 @@ def test_schemathesis_finds_no_server_error(up, project, tmp_path):
         "project_id": project.id,
         "measurement_id": measurement_id,
         "training_id": model["training_id"],
+        "experiment_id": project.small_screen("fuzzed"),
+        "machine_id": project.pretend_printer("fuzzed"),
     }
     parameters = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in real.items())
+    # A gateway's contact would be held for as long as it asks.
+    parameters += '\n"query.wait_s" = 0'
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(parameters=parameters))
     command = [
         Path(sys.executable).with_name("schemathesis"),

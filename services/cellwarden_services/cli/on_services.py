@@ -36,6 +36,12 @@ def up(
     only: Annotated[
         list[str] | None, typer.Option(help="Demonstrate only this assay; give it for each.")
     ] = None,
+    printer: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="Run a gateway for the printer in this folder."
+        ),
+    ] = None,
     then_exit: Annotated[
         bool, typer.Option("--exit", help="Stop once ready, or once the demo has its results.")
     ] = False,
@@ -48,7 +54,8 @@ def up(
         raise typer.BadParameter(f"choose among {', '.join(assays())}", param_hint="--only")
     if fitters is None:
         fitters = min(4, max(1, (os.cpu_count() or 1) // 2))
-    up(Home(home), fitters=fitters, demo=only or list(assays()) * demo, then_exit=then_exit)
+    shown = only or list(assays()) * demo
+    up(Home(home), fitters=fitters, demo=shown, printer=printer, then_exit=then_exit)
 
 
 def status(home: HomeFolder = None, as_json: Json = False) -> None:

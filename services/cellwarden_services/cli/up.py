@@ -22,9 +22,13 @@ from cellwarden_services.cli.local.welcome import welcome
 from cellwarden_services.gateways import FOLDER_GATEWAYS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_Printers = dict[str, tuple[str, Path]]
+"""Each one's project and folder, by its name."""
 
 
-def up(home: Home, *, fitters: int, demo: Sequence[str], then_exit: bool) -> None:
+def up(
+    home: Home, *, fitters: int, demo: Sequence[str], printer: Path | None, then_exit: bool
+) -> None:
     """`demo` names the assays to demonstrate."""
     for number in _STOP_SIGNALS:
         # Under nohup, a closed terminal is no reason to stop.
@@ -33,7 +37,8 @@ def up(home: Home, *, fitters: int, demo: Sequence[str], then_exit: bool) -> Non
     try:
         with home.claim():
             project = os.environ.get("CELLWARDEN_PROJECT") or "default"
-            config, supervisor = _prepare(home, fitters, project, demo)
+            printers = _printers(home, project, printer, demo)
+            config, supervisor = _prepare(home, fitters, project, printers)
             with supervisor:
                 print(f"Starting in {home.path} ...", file=sys.stderr, flush=True)
                 supervisor.wait_until_ready()
@@ -59,12 +64,11 @@ def up(home: Home, *, fitters: int, demo: Sequence[str], then_exit: bool) -> Non
 
 
 def _prepare(
-    home: Home, fitters: int, project: str, demo: Sequence[str]
+    home: Home, fitters: int, project: str, printers: _Printers
 ) -> tuple[Config, Supervisor]:
     roster.clear(home)
     kinds = {"api": "api"} | {f"fitter-{n + 1}": "fitter" for n in range(fitters)}
     kinds |= {kind: kind for kind in ("segmenter", "trainer", "inference")}
-    printers = _printers(home, project, demo)
     monitors = (f"{name}-monitor" for name in (*kinds, *FOLDER_GATEWAYS, *printers))
     config = home.configure([*programs.SERVER_PORTS, "api", *monitors])
     prefix = install(programs.SERVERS)
@@ -81,11 +85,8 @@ def _prepare(
     return config, Supervisor(home, servers, services)
 
 
-def _printers(home: Home, project: str, demo: Sequence[str]) -> dict[str, tuple[str, Path]]:
-    """Each one's project and folder, by its name. A real one runs only if it is asked for."""
-    printers = {}
-    if folder := os.environ.get("CELLWARDEN_PRINTER_FOLDER"):
-        printers[rest.PRINTER] = project, Path(folder).expanduser().resolve()
+def _printers(home: Home, project: str, asked_for: Path | None, demo: Sequence[str]) -> _Printers:
+    printers = {rest.PRINTER: (project, asked_for.resolve())} if asked_for else {}
     if rest.SCREEN_ASSAY in demo:
         bench = home.gateway(demo_screen.PRINTER) / "bench"
         demo_screen.set_up_bench(bench)

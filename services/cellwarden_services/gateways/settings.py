@@ -76,8 +76,8 @@ class FolderSettings(Watching, GatewaySettings):
 
 
 class PrinterSettings(GatewaySettings):
-    printer_folder: Path
-    """As `cellwarden printer setup` makes it."""
+    printer: Path
+    """The folder that `cellwarden printer setup` makes."""
 
 
 def options_of(assay: Assay[Any, Any]) -> Strict:

@@ -1,8 +1,9 @@
 """Which measurements an experiment has."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from cellwarden.assay import Part, assays
@@ -88,16 +89,28 @@ def place(session: Session, actor: str, measurement: Measurement, wanted: rest.P
 
 
 def join_plan(session: Session, measurement: Measurement, part: Part) -> None:
-    """Put a measurement that came without a place into the experiment whose plan it names."""
+    """Put a measurement that came without a place into the one experiment that waits for it.
+
+    A plan can be run twice, so where there is any doubt that is left to a person.
+    """
     if session.scalar(select(Enrolment.id).filter_by(measurement_id=measurement.id).limit(1)):
         return
     wanted = {"project_id": measurement.project_id, "assay": measurement.assay, "deleted": False}
-    query = select(Experiment).filter_by(plan_key=part.plan, **wanted)
-    experiment = session.scalar(query.order_by(Experiment.id.desc()).limit(1))
-    if experiment and part.name in experiment.parts:
-        count = select(func.count()).where(Enrolment.experiment_id == experiment.id)
-        if session.scalars(count).one() < rest.MAX_ENROLLED:
-            add(session, _BY_ITS_PLAN, experiment, [measurement], part.name)
+    waiting = [
+        experiment
+        for experiment in session.scalars(
+            select(Experiment).filter_by(plan_key=part.plan, **wanted)
+        )
+        if part.name in experiment.parts and _lacks(of(session, experiment.id), part.name)
+    ]
+    if len(waiting) == 1:
+        # A full experiment must not cost the measurement its result.
+        with suppress(InputError):
+            add(session, _BY_ITS_PLAN, waiting[0], [measurement], part.name)
+
+
+def _lacks(enrolled: Sequence[rest.Enrolled], part: str) -> bool:
+    return all(one.part != part or one.state == "failed" for one in enrolled)
 
 
 def _part(experiment: Experiment, measurement: Measurement, part: str | None) -> str | None:

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from cellwarden.errors import InputError
 from cellwarden.platform import rest
 from cellwarden.screens.plan import Plan
-from cellwarden_services.api.records import commands, common, experiments, steps
+from cellwarden_services.api.records import audit, commands, common, enrolments, experiments, steps
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import ConflictError, NotFoundError
 from cellwarden_services.api.records.tables import Machine
@@ -17,7 +17,7 @@ def state(
     screen: rest.Experiment,
     number: int,
     known: Sequence[rest.Step],
-    enrolled: Sequence[rest.Enrolled] = (),
+    enrolled: Sequence[rest.Enrolled],
 ) -> rest.LidState:
     name = rest.lid_name(number)
     return rest.LidState(
@@ -41,7 +41,8 @@ def run(
         if screen.kind != "screen":
             raise NotFoundError("screen")
         plan, known = Plan.model_validate(screen.plan), steps.of(session, experiment_id)
-        lid = state(common.view(rest.Experiment, screen), plan.lid(wanted.lid).number, known)
+        shown, enrolled = common.view(rest.Experiment, screen), enrolments.of(session, screen.id)
+        lid = state(shown, plan.lid(wanted.lid).number, known, enrolled)
         _check(machine, lid, wanted.task)
         job = rest.LidJob(
             experiment_id=experiment_id,
@@ -52,8 +53,11 @@ def run(
             task=wanted.task,
             begun=tuple(step.name for step in lid.begun),
         )
-        detail = f"{wanted.task.replace('-', ' ')} {lid.name} of {screen.name}"
-        return commands.Instruction(job.model_dump(mode="json"), detail)
+        what = f"{wanted.task.replace('-', ' ')} {lid.name}"
+        audit.note(
+            session, project_id, actor, "ordered a run of", screen, f"{what}, on {machine.name}"
+        )
+        return commands.Instruction(job.model_dump(mode="json"), f"{what} of {screen.name}")
 
     order = rest.Order(action=rest.RUN_LID, revision=wanted.revision)
     asked = _Asked(experiment_id=experiment_id, **dict(wanted))

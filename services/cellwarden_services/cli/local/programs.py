@@ -154,7 +154,7 @@ def folder_gateway(home: Home, config: Config, name: str, token: str) -> Program
 
 def printer_gateway(home: Home, config: Config, name: str, token: str, folder: Path) -> Program:
     own: dict[str, str | Path] = {
-        "CELLWARDEN_PRINTER_FOLDER": folder,
+        "CELLWARDEN_PRINTER": folder,
         "CELLWARDEN_INSTRUMENT": name,
         # The token's own project is meant, which for the demo's is not the usual one.
         "CELLWARDEN_PROJECT": "",

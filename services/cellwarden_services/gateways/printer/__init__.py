@@ -18,7 +18,7 @@ def serve() -> None:
     settings = PrinterSettings.load()
     options = options_of(assays()[rest.SCREEN_ASSAY])
     process = Process(rest.PRINTER, rest.SCREEN_ASSAY, settings)
-    folder = settings.printer_folder.expanduser()
+    folder = settings.printer.expanduser()
     with ExitStack() as stack:
         try:
             station = stack.enter_context(Station(folder))

@@ -79,7 +79,7 @@ class Printer:
             if command.action == rest.RUN_LID:
                 job = rest.LidJob.model_validate(command.arguments)
                 task: Task = job.task
-                held = self._shelf.take(job)
+                held = self._shelf.take(job, simulated=self._station.simulated)
             else:
                 task = showing.UPKEEP[command.action].task
             run = Run(self._station, task, held.lid if held else None)

@@ -72,12 +72,14 @@ class Shelf:
                     log.error("cannot read the lid in %s: %s", file.parent, error)
                     self.troubles.append(f"The lid in {file.parent.name} cannot be read: {error}.")
 
-    def take(self, job: rest.LidJob) -> Held:
+    def take(self, job: rest.LidJob, *, simulated: bool) -> Held:
         """The job's lid, new if need be. One of which this journal knows too little is refused."""
         ticket = Ticket(experiment_id=job.experiment_id, lid=job.lid, attempt=job.attempt)
         again = f" (attempt {job.attempt})" if job.attempt > 1 else ""
         name = f"{job.screen[:100]} {rest.lid_name(job.lid)}{again}"
-        lid = LidFolder.create(self._path(ticket), job.plan, job.lid, name)
+        # A lid's id decides its code drops, and a simulation should come out the same each time.
+        lid_id = f"simulated-{len(list(self._folder.glob(f'*/{_TICKET}')))}" if simulated else None
+        lid = LidFolder.create(self._path(ticket), job.plan, job.lid, name, lid_id)
         if not (file := lid.path.parent / _TICKET).exists():
             sync(write_json(file, ticket), file.parent, self._folder, self._folder.parent)
         begun = {stage for stage, own in lid.stages().items() if own.state != "not begun"}

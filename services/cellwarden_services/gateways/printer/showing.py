@@ -40,6 +40,7 @@ _CONTROLS = {
     "paused": (rest.Control(action="resume", label="Resume"), _ABORT),
     "asking": (_ABORT,),
 }
+_STILL = "The printer stands still until you answer."
 _AMOUNT, _DONE = "amount", "done"
 
 
@@ -73,7 +74,7 @@ def working(
     return rest.MachineStatus(
         kind=rest.PRINTER,
         state=state,
-        activity=_text(status.step or "Starting"),
+        activity=_text(_STILL if status.question else status.step or "Starting"),
         share=min(1, status.done / status.total) if status.total and not status.ended else None,
         experiment_id=held.ticket.experiment_id if held else None,
         question=_question(status.question) if status.question else None,

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from cellwarden.assay import Strict
 from cellwarden.platform.rest.base import Body, Id
@@ -24,6 +24,22 @@ def lid_name(number: int) -> str:
 class NewScreen(Body):
     design: Design
 
+    @field_validator("design", mode="wrap")
+    @classmethod
+    def _in_words(cls, given: object, check: ValidatorFunctionWrapHandler) -> object:
+        """Whoever filled in a form knows "drug 2", and not "drugs.1"."""
+        try:
+            return check(given)
+        except ValidationError as error:
+            problem, words = error.errors()[0], list[str]()
+            for step in problem["loc"]:
+                if isinstance(step, int):
+                    words[-1:] = [f"{word.removesuffix('s')} {step + 1}" for word in words[-1:]]
+                else:
+                    words.append(step.replace("_", " "))
+            cause = problem["msg"].removeprefix("Value error, ").lower()
+            raise ValueError(f"{', '.join(words)} ({cause})") from error
+
 
 class LidState(Strict):
     number: int
@@ -42,6 +58,9 @@ class LidState(Strict):
 
     @property
     def next_stage(self) -> Stage | None:
+        """None once it is finished, here or on a printer from which it was uploaded."""
+        if self.measurement and not self.begun and self.attempt == 1:
+            return None
         done = {step.name for step in self.begun if step.state == "done"}
         return next((stage for stage in STAGES if stage not in done), None)
 

@@ -76,6 +76,9 @@ onSubmit("[data-call]", async (form, pressed) => {
   await refresh();
 });
 
+// The next question's button appears where the last one's was, and must not get a second click.
+on("click", "[data-command=moves] button", (_, event) => event.detail > 1 && event.preventDefault());
+
 // A start that waited out an outage would surprise whoever stands at the machine.
 async function command(url, body, moves) {
   try {
