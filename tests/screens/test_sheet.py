@@ -32,6 +32,12 @@ def test_doses_are_read_however_they_are_typed(tmp_path, text):
     assert (drug.stock, drug.stock_unit) == (50, "mM")
 
 
+def test_a_drops_volume_is_not_taken_for_its_time(tmp_path):
+    settings = 'drop,28\ntime per drop,4\ncells per ml,"500,000"\n'
+    design = read(tmp_path, f"{settings}drug,doses\nEto,1 uM")
+    assert (design.drop_ul, design.drop_s, design.cells_per_ml) == (28, 4, 500_000)
+
+
 def test_settings_stand_above_the_drugs_in_any_unit(tmp_path):
     settings = (
         "Lid: 10 cm\nGrid,6 x 8\nchangeover (min),2\nDead volume,0.5 ml\nmarker,no\nDate,2027\n"

@@ -27,11 +27,12 @@ _ALIASES = {
     "number of lids": "lids",
     "reps": "replicates",
     "random seed": "seed",
+    "time per drop": "drop_s",
     "grid": "grid",
 }
 _SETTINGS = _ALIASES | {
     " ".join(word for word in field.split("_") if word not in _UNITS): field
-    for field in Design.model_fields.keys() - {"drugs", "combinations", "positive"}
+    for field in Design.model_fields.keys() - {"drugs", "combinations", "positive", "drop_s"}
 }
 _NOTES = {"date", "operator", "author", "by", "note", "notes", "comment", "project", "setting"}
 _WITH_UNIT = re.compile(r"([\d.,]+) ?([a-zµμ%]+)")
@@ -106,6 +107,8 @@ def _setting(field: str, text: str, unit: str) -> dict[str, Any]:
         return {"rows": number(sides[0]), "columns": number(sides[1])}
     if (found := _WITH_UNIT.fullmatch(text.lower())) and found[2] in _UNITS:
         text, unit = found.groups()
+    if field == "cells_per_ml":
+        text = re.sub(r",(?=\d{3}\b)", "", text)
     own = field.rpartition("_")[2]
     if unit and (size := _UNITS[unit])[0] != _UNITS.get(own, ("",))[0]:
         raise InputError(f"{field.replace('_', ' ')} cannot be given in {unit}")
