@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 
@@ -127,3 +128,12 @@ def test_a_missing_collage_costs_only_its_own_run_and_a_report_is_no_run(tmp_pat
         assert (run.exit_code, run.stderr.count("\n")) == (1, 1)
         assert "bad: " in run.stderr
         assert "collage" in run.stderr
+
+
+def test_the_study_regresses_mixtures_of_held_out_crops(tmp_path):
+    data, out = write_crops(tmp_path / "crops", 60, 0), tmp_path / "study"
+    run = command("study", "flow", data, "--out", out, "--effort", 0.15)
+    assert run.exit_code == 0, run.stderr
+    assert {figure.stem for figure in out.glob("*.png")} == {"fingerprints", "regression"}
+    (row,) = csv.DictReader((out / "agreement.csv").read_text("utf-8-sig").splitlines())
+    assert float(row["r_squared"]) > 0.9

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from cellwarden.learning.contract import Progress
     from cellwarden.learning.model import Model
 
-_NO_SHARES = dict.fromkeys(("fractions", "intervals", "class_concentrations")) | {"warnings": ()}
-
 
 def analyse(
     source: Source, options: Options, model: Model | None = None, progress: Progress | None = None
@@ -47,12 +45,9 @@ def analyse(
     sample, kinds = sampler.sample(diameters_um, run.um_per_px), sizes.kinds(diameters_um, cells_um)
     debris, cells, aggregates = np.bincount(kinds, minlength=3).tolist()
 
-    judged: dict[str, Any] = {}
-    if card and card.fingerprints:
-        judged |= _shares(card.fingerprints, arrays.pop("bins"), volume_ml)
-        arrays |= _drawn(card.fingerprints)
+    drift = None
     if model and card and card.monitor:
-        judged["drift"], mapped = _checked(card.monitor, model.onnx[MONITOR], sample)
+        drift, mapped = _checked(card.monitor, model.onnx[MONITOR], sample)
         arrays |= mapped
     median_um = np.median(diameters_um[kinds == sizes.CELL]) if cells and run.um_per_px else None
     result = Flow(
@@ -70,10 +65,11 @@ def analyse(
         model=card.sha256[card.files[0]][:12] if card else None,
         simulated_model=bool(card and card.simulated),
         simulated=run.simulated,
-        **judged,
+        drift=drift,
     )
-    if result.is_only_debris:
-        result = result.model_copy(update=_NO_SHARES)
+    if card and card.fingerprints:
+        result = result.model_copy(update=_shares(card.fingerprints, arrays.pop("bins"), result))
+        arrays |= _drawn(card.fingerprints)
     warnings = (*cautions.of_run(result, diameters_um, card), *result.warnings, *run.notes)
     return Analysis(result.model_copy(update={"warnings": warnings}), arrays | sample.arrays())
 
@@ -88,15 +84,15 @@ def fingerprinter(model: Model) -> Fingerprinter | None:
     return Fingerprinter(fingerprints, model.network) if fingerprints else None
 
 
-def _shares(fingerprints: Fingerprints, bins: Numbers, volume_ml: float | None) -> dict[str, Any]:
+def _shares(fingerprints: Fingerprints, bins: Numbers, run: Flow) -> dict[str, Any]:
     unrecognised = int(np.count_nonzero(bins < 0))
     fields: dict[str, Any] = {"unrecognised": unrecognised}
-    if unrecognised <= cautions.MOST_UNRECOGNISED * len(bins) and (
-        shares := estimate(fingerprints, bins.astype(np.intp))
-    ):
+    if run.is_only_debris or unrecognised > cautions.MOST_UNRECOGNISED * len(bins):
+        return fields
+    if shares := estimate(fingerprints, bins.astype(np.intp)):
         fields |= vars(shares)
-        if volume_ml:
-            each = concentrations.of_classes(shares, len(bins) - unrecognised, volume_ml)
+        if run.volume_ml:
+            each = concentrations.of_classes(shares, len(bins) - unrecognised, run.volume_ml)
             fields["class_concentrations"] = each
     return fields
 

@@ -18,7 +18,7 @@ from cellwarden.tables import write_csv
 _FIRST_DAY = datetime(2025, 1, 6, 9)
 _CONTROLS = {"live": (0.9, 0.06, 0.04), "dead": (0.05, 0.9, 0.05), "apoptotic": (0.35, 0.15, 0.5)}
 """The shares of `CELLS` in each: no treatment reaches every cell."""
-_SIZES = {"demo": (2, 1000, 8, 1000), "study": (5, 3000, 20, 2000)}
+_SIZES = {"demo": (2, 1000, 12, 1000), "study": (5, 3000, 20, 2000)}
 """The runs of each class and their particles; the references and theirs."""
 COHORTS = (*_SIZES, "mixtures")
 

@@ -13,7 +13,7 @@ from cellwarden.errors import InputError
 from cellwarden.flow import agreement, pictures
 from cellwarden.flow.fingerprint import training as fingerprint
 from cellwarden.flow.fingerprint.card import Extent, Fingerprints
-from cellwarden.flow.fingerprint.controls import Control
+from cellwarden.flow.fingerprint.controls import Control, composition
 from cellwarden.flow.fingerprint.placing import Fingerprinter
 from cellwarden.flow.fingerprint.shares import estimate
 from cellwarden.flow.labelled import Taught
@@ -165,6 +165,8 @@ def _mixtures(
 
 def _share(control: Control, name: str, classes: Sequence[str]) -> float:
     """NaN if the control's stated shares leave it open."""
-    shares = {control.label: max(1 - sum(control.shares.values()), 0), **control.shares}
-    rest = max(1 - sum(shares.values()), 0)
-    return shares.get(name, rest if len(shares) == len(classes) - 1 or rest < 0.01 else np.nan)
+    shares = np.array(composition(control, classes))
+    rest = max(1 - np.nansum(shares), 0)
+    if np.isnan(shares).sum() == 1 or rest < 0.01:
+        shares = np.nan_to_num(shares, nan=rest)
+    return float(shares[classes.index(name)])

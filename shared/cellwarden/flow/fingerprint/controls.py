@@ -61,7 +61,7 @@ class Material:
         labels = np.array([classes.index(name) for name in spellings], np.intp)
         counts = np.bincount(labels, sizes, len(classes))
         _check(classes, counts)
-        measured = np.array([_composition(control, classes) for control in controls])
+        measured = np.array([composition(control, classes) for control in controls])
         if np.linalg.svd(np.unique(evenly(measured), axis=0))[1].min() < _LEAST_CONTRAST:
             raise InputError(
                 "the controls' compositions are too alike to tell the classes apart; "
@@ -97,7 +97,8 @@ def evenly(measured: Floats, weights: Floats | float = 1.0) -> Floats:
     return whole
 
 
-def _composition(control: Control, classes: Sequence[str]) -> list[float]:
+def composition(control: Control, classes: Sequence[str]) -> list[float]:
+    """Each class's share, or NaN where none was given."""
     shares = {folded(name): share for name, share in control.shares.items()}
     known = [folded(name) for name in classes]
     if strange := [

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from cellwarden.flow.fingerprint.variation import varied
 
-_STAGES = ((32, 1), (64, 1), (96, 0))
+_STAGES = ((32, 0), (48, 1), (96, 0))
 """The width after each halving, and the convolutions that follow it."""
 FEATURES = _STAGES[-1][0]
 """The last columns of `describe`, from which the classes are read."""

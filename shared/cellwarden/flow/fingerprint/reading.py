@@ -8,10 +8,9 @@ from torch import Tensor, nn
 from cellwarden.arrays import Numbers
 from cellwarden.flow.fingerprint.network import FEATURES, Classifier
 from cellwarden.flow.fingerprint.rings import Rings
+from cellwarden.flow.fingerprint.scatter import class_scatter
 from cellwarden.learning.networks import Network
 from cellwarden.learning.runtime import log_softmax
-
-_RIDGE = 0.02
 
 
 class Describing(nn.Module):
@@ -35,9 +34,7 @@ class Reading(nn.Module):
         super().__init__()
         self.describing = describing
         weights = weights / weights.sum(axis=0)
-        means = weights.T @ features
-        scatter = (features.T * weights.mean(axis=1)) @ features - means.T @ means / len(means)
-        scatter += _RIDGE * np.diag(scatter.diagonal() + 1e-3 * scatter.diagonal().mean() + 1e-9)
+        means, scatter = class_scatter(features, weights)
         whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T
         white, centres = features @ whitening, means @ whitening
         squares = (white**2).sum(axis=1)[:, None] - 2 * white @ centres.T + (centres**2).sum(axis=1)

@@ -3,12 +3,13 @@
 It cannot learn a few examples by heart as the convolutions do, so it carries the rare classes.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from cellwarden.arrays import Numbers
 from cellwarden.flow.fingerprint.network import objective
+from cellwarden.flow.fingerprint.scatter import class_scatter
 from cellwarden.flow.fingerprint.variation import varied
 
 _RINGS, _PENALTY = 8, 15.0
@@ -32,14 +33,13 @@ class Rings(nn.Module):
             ],
             dim=1,
         )
-        self.box = torch.full((1, 1, 3, 3), 1 / 9)
+        # With one channel, a product with a band is much quicker than a convolution.
+        self.box = ((along[:, None] - along).abs() <= 1) / 3
+        self.boxes = self.box @ self.box @ self.box
 
     def forward(self, tiles: Tensor) -> Tensor:
         grey = tiles.mean(dim=1, keepdim=True)
-        soft = functional.conv2d(grey, self.box, padding=1)
-        softer = functional.conv2d(
-            functional.conv2d(soft, self.box, padding=1), self.box, padding=1
-        )
+        soft, softer = self.box @ grey @ self.box, self.boxes @ grey @ self.boxes
         grain, spots = grey - soft, soft - softer
         parts = [
             tiles.relu(),
@@ -60,13 +60,29 @@ class Rings(nn.Module):
         return (torch.cat(figures, dim=1) + 1e-4).sqrt()
 
 
-def regress(rings: Rings, tiles: Numbers, mixes: Numbers, weights: Numbers, seed: int) -> nn.Linear:
-    """Ridge logistic regression on the tiles and a varied copy, with the network's objective."""
-    batches = torch.split(torch.from_numpy(tiles), 256)
+def measure(tiles: Numbers, seed: int) -> Tensor:
+    """2 × particles × features: of the tiles, and of a varied copy."""
+    rings, batches = Rings(tiles.shape[-1]), torch.split(torch.from_numpy(tiles), 64)
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
-        plain = [rings(batch.float()) for batch in batches]
-        features = torch.cat([*plain, *(rings(varied(batch.float())) for batch in batches)])
+        pairs = [torch.stack([rings(b.float()), rings(varied(b.float()))]) for b in batches]
+    return torch.cat(pairs, dim=1)
+
+
+def discriminant(measured: Tensor, members: Numbers) -> nn.Linear:
+    """Fisher's, with every class as common. It needs few examples, but sorted ones."""
+    features = measured.flatten(0, 1).double().numpy()
+    means, scatter = class_scatter(features, np.tile(members, (2, 1)) + 1e-9)
+    slopes = np.linalg.solve(scatter, (means - means.mean(axis=0)).T).T
+    offsets = -(slopes * (means + means.mean(axis=0))).sum(axis=1) / 2
+    linear = nn.Linear(*slopes.T.shape)
+    linear.load_state_dict({"weight": torch.tensor(slopes), "bias": torch.tensor(offsets)})
+    return linear
+
+
+def regress(measured: Tensor, mixes: Numbers, weights: Numbers) -> nn.Linear:
+    """Ridge logistic regression with the network's objective, which can learn from mixtures."""
+    features = measured.flatten(0, 1)
     mean, spread = features.mean(dim=0), features.std(dim=0) + 1e-3
     standard, own = (features - mean) / spread, torch.from_numpy(mixes).repeat(2, 1)
     weight = torch.from_numpy(weights / weights.mean()).float().repeat(2)
@@ -81,7 +97,7 @@ def regress(rings: Rings, tiles: Numbers, mixes: Numbers, weights: Numbers, seed
     def loss() -> Tensor:
         optimiser.zero_grad()
         total = objective(linear(standard), wanted)["loss"]
-        total = total + _PENALTY / len(tiles) * linear.weight.square().sum() / 2
+        total = total + _PENALTY / len(mixes) * linear.weight.square().sum() / 2
         torch.autograd.backward(total)
         return total.detach()
 

@@ -1,40 +1,38 @@
 """Trains fingerprints: in folds, to learn how the network errs, and then on every particle."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from torch import nn
+from torch import Tensor
 from torch.utils.data import Dataset
 
 from cellwarden.arrays import Floats, Ints, Numbers
-from cellwarden.flow.fingerprint import calibrating
+from cellwarden.flow.fingerprint import calibrating, rings
 from cellwarden.flow.fingerprint.card import Fingerprints
 from cellwarden.flow.fingerprint.controls import Control, Material, evenly
 from cellwarden.flow.fingerprint.densities import extent_of
 from cellwarden.flow.fingerprint.network import Classifier, objective
 from cellwarden.flow.fingerprint.placing import DISTANCE, LOGITS, Placed
 from cellwarden.flow.fingerprint.reading import Describing, completed, memberships
-from cellwarden.flow.fingerprint.rings import Rings, regress
 from cellwarden.flow.fingerprint.variation import drifted
 from cellwarden.learning.classifier_card import Accuracy
 from cellwarden.learning.contract import Progress
 from cellwarden.learning.networks import Muon, Network, Recipe, train_network
-from cellwarden.learning.runtime import log_softmax
 from cellwarden.learning.splits import grouped_folds
 
 __all__ = ["Control", "Trained", "train"]
 
-_FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1000, 64, 100
+_FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1200, 64, 40
 _GUESSES = 3
 _LIMIT_S = 260
 """On a slower machine steps are left out, so that the default ends within five minutes."""
 _LEAST_S = 10.0
 _REGRESSED, _DESCRIBED, _DRAWN = 3000, 600, 400
-"""Of each class: the particles for the rings, for its spread, and to draw its fingerprint."""
+"""Of each class: the particles for the guesses, for its spread, and to draw its fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,8 @@ def train(
     progress(0, "Preparing the particles")
     deadline = time.monotonic() + max(effort, 1) * _LIMIT_S
     material = Material.of(controls, seed)
-    guessed = _guess(material, seed)
+    measured = rings.measure(material.tiles, seed)
+    guessed = _guess(material, measured, seed)
     folds = grouped_folds(material.labels, material.grouping.groups, _FOLDS, seed)
 
     def learn(number: int, rows: Ints, step: str, besides_s: float) -> Network:
@@ -86,7 +85,7 @@ def train(
         share_s = (deadline - time.monotonic()) / (len(folds) + 1 - number)
         limit_s = max(share_s - besides_s, _LEAST_S)
         own_logs = logs and logs / step.lower().replace(" ", "-")
-        return fit(material, guessed, rows, effort, limit_s, seed, tell, own_logs)
+        return _fit(material, measured, guessed, rows, effort, limit_s, seed, tell, own_logs)
 
     readings: list[Numbers] = []
     besides_s = _LEAST_S
@@ -119,11 +118,25 @@ def train(
     )
     logits = held_out[:, LOGITS] / temperature
     score = calibrating.score(material, logits, placed.bins, mixes, len(folds))
-    return Trained(fingerprints, network.onnx(), score, material.grouping.warnings, network)
+    warnings = (*material.grouping.warnings, *_hurried(network, _steps(len(held_out), effort)))
+    return Trained(fingerprints, network.onnx(), score, warnings, network)
 
 
-def fit(
+def _steps(particles: int, effort: float) -> int:
+    return max(round(effort * min(_STEPS, max(_MOST_PASSES * particles // _BATCH, 300))), 2)
+
+
+def _hurried(network: Network, steps: int) -> Iterator[str]:
+    if network.steps < 0.7 * steps:
+        yield (
+            f"The machine was slow or busy, so the network got {network.steps / steps:.0%} of its "
+            "training. On an idle machine it may become more accurate."
+        )
+
+
+def _fit(
     material: Material,
+    measured: Tensor,
     mixes: Numbers,
     rows: Ints,
     effort: float,
@@ -135,8 +148,7 @@ def fit(
     rng, labels = np.random.default_rng(seed), material.labels[rows]
     # A rare class is drawn more often, but not so often that it would be learned by heart.
     weights = np.bincount(labels)[labels] ** -0.5
-    steps = max(round(effort * min(_STEPS, max(_MOST_PASSES * len(rows) // _BATCH, 200))), 2)
-    drawn = rows[_systematic(weights, steps * _BATCH, rng)]
+    drawn = rows[_systematic(weights, _steps(len(rows), effort) * _BATCH, rng)]
     draws = partial(_Draws, material.tiles, mixes, mixes[drawn].mean(axis=0))
     recipe = Recipe(
         partial(Classifier, material.framing.channels, len(material.classes)),
@@ -151,35 +163,27 @@ def fit(
         recipe, draws(drawn), draws(drawn[:0]), seed=seed, progress=progress, logs=logs
     )
     assert isinstance(network.module, Classifier)
-    rings = _regression(material, mixes, rows, seed)
+    linear = rings.discriminant(measured[:, rows], mixes[rows])
+    describing = Describing(network.module, rings.Rings(material.framing.side_px), linear)
     some = _some(material, rows, _DESCRIBED, seed)
-    whole = completed(Describing(network.module, *rings), material.tiles[some], mixes[some])
-    return replace(network, module=whole)
+    return replace(network, module=completed(describing, material.tiles[some], mixes[some]))
 
 
-def _guess(material: Material, seed: int) -> Numbers:
+def _guess(material: Material, measured: Tensor, seed: int) -> Numbers:
     """Each particle's class, one-hot: the likeliest, by its control and by its rings.
 
     Left to sort an impure control itself, the network would learn that run's focus and light.
     """
     targets = evenly(material.measured).astype(np.float32)
     if (targets.max(axis=1) < 1).any():
+        some = _some(material, np.arange(len(targets)), _REGRESSED, seed)
+        weights = 1 / np.bincount(material.labels[some])[material.labels[some]]
         for _ in range(_GUESSES):
-            reader = nn.Sequential(*_regression(material, targets, np.arange(len(targets)), seed))
-            looks = np.exp(log_softmax(Network(reader, (), ()).logits(material.tiles)))
+            linear = rings.regress(measured[:, some], targets[some], weights)
+            looks = linear(measured[0]).softmax(dim=1).detach().numpy()
             chances = memberships(looks, calibrating.compositions(material, looks))
             targets = np.eye(len(material.classes), dtype=np.float32)[chances.argmax(axis=1)]
     return targets
-
-
-def _regression(
-    material: Material, mixes: Numbers, rows: Ints, seed: int
-) -> tuple[Rings, nn.Linear]:
-    rings, some = Rings(material.framing.side_px), _some(material, rows, _REGRESSED, seed)
-    labels = material.labels[some]
-    return rings, regress(
-        rings, material.tiles[some], mixes[some], 1 / np.bincount(labels)[labels], seed
-    )
 
 
 def _some(material: Material, rows: Ints, most: int, seed: int) -> Ints:

@@ -27,7 +27,7 @@ def varied(tiles: Tensor) -> Tensor:
     angle = torch.where(free, quarters, quarters.floor()) * math.pi / 2
     cos, sin = torch.stack([angle.cos(), angle.sin()]) * torch.exp(0.02 * normal() * free)
     mirror = 1 - 2 * sometimes(0.5)
-    x, y = (0.035 * side * normal(2)).round().T * 2 / side
+    x, y = (0.02 * side * normal(2)).round().T * 2 / side
     affine = torch.stack([cos * mirror, -sin, x, sin * mirror, cos, y], dim=1).view(count, 2, 3)
     tiles = _warped(tiles, affine, "bilinear")
     tiles = tiles.lerp(_blurred(tiles), (0.4 * normal(1, 1, 1)).clamp(-0.8, 1))
