@@ -1,0 +1,1 @@
+"""Grades iPSC colonies in phase contrast."""
