@@ -46,7 +46,7 @@ class Grbl(Controller):
         self._settings: dict[int, float] = {}
         self._offset_mm: list[float] | None = None
         self._holding = Lock()
-        self._travelling = self._held = False
+        self._travelling = False
 
     def connect(self) -> str:
         name = self._greeting()
@@ -66,13 +66,13 @@ class Grbl(Controller):
         with self._holding, suppress(DeviceError):
             if self._travelling:
                 self._link.write(b"!")
-                self._held = True
-        return self._held
+                self.held = True
+        return self.held
 
     def release(self) -> None:
         with self._holding, suppress(DeviceError):
-            if self._held:
-                self._held = False
+            if self.held:
+                self.held = False
                 self._link.write(b"~")
 
     def _greeting(self) -> str | None:

@@ -78,7 +78,7 @@ class Marlin(Controller):
                 lines.append("M114")
             self._link.send(numbered(first + turn, lines[turn]))
             answered, wanted, found = self._reply(deadline, self._silence_s)
-            in_step &= answered
+            in_step &= answered and (lines[turn] != "M114" or found is not None)
             if found and wanted is None and lines[turn] == "M114":
                 self._last_number = first + turn
                 # Replies that were only late must not be taken for the next command's.

@@ -45,6 +45,7 @@ class Controller(ABC):
         self._pump_axis, self._axes = pump_axis, (*limits_mm, pump_axis)
         self._resolution_mm = dict.fromkeys(self._axes, 0.011)
         self._position: Position | None = None
+        self.held = False
 
     @abstractmethod
     def connect(self) -> str:
@@ -69,14 +70,17 @@ class Controller(ABC):
             raise NotRunError(f"{_words(target)} lies outside the printer's soft limits")
         self._go(target, mm_per_min)
 
-    def turn_pump(self, travel_mm: float, mm_per_min: float) -> None:
+    def check_stroke(self, travel_mm: float) -> None:
         axis = self._pump_axis
         if travel_mm < 5 * self._resolution_mm[axis]:
             raise NotRunError(
                 f"a stroke of {travel_mm:.3f} mm is too short for the controller to confirm; "
                 f"lower its steps per mm for {axis}, and calibrate the pump again"
             )
-        strokes = math.ceil(travel_mm / _LONGEST_STROKE_MM)
+
+    def turn_pump(self, travel_mm: float, mm_per_min: float) -> None:
+        self.check_stroke(travel_mm)
+        axis, strokes = self._pump_axis, math.ceil(travel_mm / _LONGEST_STROKE_MM)
         for made in range(strokes):
             try:
                 self._go({axis: self.position[axis] + travel_mm / strokes}, mm_per_min)

@@ -45,7 +45,7 @@ class Desk:
         """`hold` says whether it has halted the machine on its way."""
         with self._changed:
             self._paused = True
-            if self._status.state == "running" and hold():
+            if self._status.state == "running" and not self._stopping and hold():
                 self.waits += 1
                 self._publish(state="paused")
 
@@ -56,12 +56,10 @@ class Desk:
                 release()
                 self._publish(state="running")
 
-    def stop(self) -> State:
-        """Gives the state in which that found the run."""
+    def stop(self) -> None:
         with self._changed:
             self._stopping = True
             self._changed.notify_all()
-            return self._status.state
 
     def answer(self, question_id: str, text: str) -> None:
         with self._changed:

@@ -74,7 +74,8 @@ class Run:
 
     def stop(self) -> None:
         """Finish the drop in hand, and park. A machine that stood waiting stays where it is."""
-        if self._desk.stop() == "paused":
+        self._desk.stop()
+        if self._controller and self._controller.held:
             self._halt()
 
     def emergency_stop(self) -> None:
@@ -84,7 +85,7 @@ class Run:
 
     def _halt(self) -> None:
         self._halted.set()
-        if self._controller and self._desk.status().state != "ready":
+        if self._controller:
             self._controller.emergency_stop()
 
     def _check(self) -> None:
@@ -145,16 +146,25 @@ class Run:
                 return _UPKEEP[task](work)
             upkeep.check_limits(head, station.setup.lid_mm, lid.pattern.drops)
             if history and task in STAGES:
-                # A camera that fails should do so before the lid is out.
+                # What will fail should do so before any cells are out.
+                controller.check_stroke(lid.plan.design.dose_ul / head.pump.ul_per_mm)
                 head.checked(head.picture())
                 return _STAGES[task](Visit(work, lid, history, task))
             return upkeep.dry_run(work, lid.pattern)
-        except (Stopped, InputError) as error:
-            if not self._halted.is_set() and getattr(error, "may_move", True):
+        except Stopped as stopped:
+            if stopped.may_move:
                 desk.allow_parking()
-                with suppress(DeviceError):
-                    head.park()
+                self._park(head)
             raise
+        except InputError:
+            self._park(head)
+            raise
+
+    def _park(self, head: Head) -> None:
+        """So that the lid can be taken off."""
+        if not self._halted.is_set():
+            with suppress(DeviceError):
+                head.park()
 
     def _advice(self) -> str:
         if self.status().out_s is None:

@@ -46,6 +46,12 @@ class Visit:
             self._check_incubation()
         self.note("began", simulated=work.station.simulated)
         work.desk.tell(out_limit_s=self.lid.plan.longest_out_s)
+        planned_ul = self.lid.plan.design.dead_volume_ul
+        if planned_ul < work.dead_ul and self._name != "photograph":
+            work.desk.warn(
+                f"Each loading takes {work.dead_ul:g} µl beyond its drops, and the plan allows "
+                f"{planned_ul:g} µl; make more of each solution."
+            )
         if stage.out_since_s is not None:
             text = f"Has {self.lid.name} lain untouched on the printer since the interruption?"
             if work.ask("stayed", text, choices=_YES_OR_NO) == "yes":

@@ -108,6 +108,10 @@ class Terminal:
 
     def _take(self, packet: bytes) -> None:
         if packet[0] & termios.TIOCPKT_FLUSHREAD:
+            # This news overtakes whatever the last host wrote, which a board would have had first.
+            with suppress(BlockingIOError):
+                self._firmware.receive(os.read(self._board, 4096)[1:])
+                self._firmware.tick()
             self._mute = False
             self._firmware.said.clear()
             self._firmware.opened()

@@ -17,7 +17,7 @@ from cellwarden.screens.plan import Drop
 
 _MOST_SEARCHED, _MOST_LONE_DROPS, _MOST_PROBES = 150, 5, 150
 _NEIGHBOURS_DEG = [quarter + turn for quarter in (0, 90, 180, 270) for turn in (0, 22, -22, 45)]
-_ERROR_MM, _MOVED_MM = 0.04, 0.4
+_ERROR_MM, _MOVED_MM = 0.033, 0.4
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ def find_lid(eyes: Eyes, pattern: Pattern, seeded: Set[str], unsure: Set[str]) -
             vouched = True
             matching.vouch()
             _probe(eyes, lattice, matching)
+            if matching.doubts_lid():
+                raise InputError(f"the drops on the printer are not those of {eyes.name}")
         if matching.doubts_orientation() and not centred:
             text = "Its drops do not show which way round the lid is. Where is its label?"
             matching.faces(SIDES[eyes.ask("orientation", text, tuple(SIDES))], 60)

@@ -1,9 +1,9 @@
 """Which of the lattice's sites is which of the plan's drops, and whether this is the right lid.
 
 Each quarter turn and each shift by whole sites is a pose. Each pose is held three times: for this
-lid, for this lid with its outer marks wiped, and for another lid of the plan. One more hypothesis
-stands for any other pattern. A drop can be lost but cannot appear, so a drop where none was seeded
-weighs far more than an empty site.
+lid, for this lid damaged and with its outer marks wiped, and for another lid of the plan. One more
+hypothesis stands for any other pattern. A drop can be lost but cannot appear, so a drop where none
+was seeded weighs far more than an empty site.
 """
 
 import math
@@ -17,7 +17,7 @@ from cellwarden.arrays import Numbers
 from cellwarden.printing.pattern import Pattern
 from cellwarden.printing.registration.lattice import Lattice
 
-_SEEDED, _UNSURE, _WIPED, _STRAY, _ANY = 0.75, 0.3, 0.1, 0.002, 0.4
+_SEEDED, _UNSURE, _DAMAGED, _WIPED, _STRAY, _ANY = 0.75, 0.3, 0.5, 0.1, 0.002, 0.4
 """The chance of seeing a drop at each kind of site."""
 _PRIORS = (0.9, 0.001, 0.1)
 _STRANGER_PRIOR = 0.01
@@ -25,7 +25,7 @@ _USUAL_SHIFT_MM, _FARTHEST_SHIFT_MM, _UNUSUAL = 13, 25, 0.05
 _DENIED = 1e-9
 """For what the operator says is not so. Enough drops can still overrule them."""
 _POSE_DOUBT, _LID_DOUBT, _REFUSAL = 1e-5, 2e-4, 0.999
-_LEAST_INFORMATION = 0.003
+_LEAST_INFORMATION, _ABSENCE_WEIGHT = 0.02, 0.1
 _MM_A_LOOK = 40
 """Travel that takes as long as a picture."""
 
@@ -48,7 +48,7 @@ class Matching:
         seeded: Set[str],
         unsure: Set[str],
     ) -> None:
-        self._lattice, self._vouched = lattice, False
+        self._lattice = lattice
         reach_mm = max(math.hypot(d.x_mm, d.y_mm) for d in pattern.drops) + _FARTHEST_SHIFT_MM
         span = math.ceil((reach_mm + abs(lattice.place_mm(0j) - holder_mm)) / pattern.pitch_mm)
         steps = np.arange(-span, span + 1)
@@ -69,6 +69,8 @@ class Matching:
         self._entropies = entr(self._chances) + entr(1 - self._chances)
         usual = np.where(self._shifts_mm <= _USUAL_SHIFT_MM, 1, _UNUSUAL)
         self._prior = np.append(np.outer(usual / usual.sum(), _PRIORS), _STRANGER_PRIOR)
+        self._proven = np.append(np.tile([True, False, False], len(usual)), False)
+        """The hypotheses that need no label read. A smaller grid could pass for a damaged lid."""
         self._pitch_mm = pattern.pitch_mm
 
     @property
@@ -76,13 +78,15 @@ class Matching:
         return self._poses[self._best()]
 
     def is_wrong_lid(self) -> bool:
-        return self._of_other_lids() > _REFUSAL
+        belief = self._belief()
+        return bool(belief[-1] + belief[2::3].sum() > _REFUSAL)
 
     def doubts_lid(self) -> bool:
-        return self._of_other_lids() > _LID_DOUBT
+        return bool(self._belief()[~self._proven].sum() > _LID_DOUBT)
 
     def doubts_orientation(self) -> bool:
-        turned = np.array([pose.quarter != self.pose.quarter for pose in self._poses])
+        quarter = self.pose.quarter
+        turned = np.array([pose.quarter != quarter for pose in self._poses])
         return bool(self._by_pose()[turned].sum() > _POSE_DOUBT)
 
     def doubts_pose(self) -> bool:
@@ -90,7 +94,8 @@ class Matching:
 
     def vouch(self) -> None:
         """The operator has read the lid's label."""
-        self._vouched = True
+        self._prior[2::3] *= _DENIED
+        self._proven[1::3] = True
 
     def faces(self, way: complex, within_deg: float) -> None:
         self._deny((self._facing * way.conjugate()).real < math.cos(math.radians(within_deg)))
@@ -99,21 +104,33 @@ class Matching:
         self._deny(self._shifts_mm > self._pitch_mm / 2)
 
     def next_site(self) -> complex | None:
-        """Where a look best tells the leading account from its rivals, for the time it takes."""
-        if self.is_wrong_lid() or not (self.doubts_lid() or self.doubts_pose()):
+        """Where to look next, until there is no doubt or no look would lessen it."""
+        if self.is_wrong_lid():
             return None
-        belief, best = self._belief(), self._best()
-        leading = np.zeros(len(belief), bool)
-        leading[3 * best : 3 * best + (3 if self._vouched else 2)] = True
+        site, poses = None, np.arange(len(self._prior)) // 3
+        if self.doubts_lid():
+            belief = self._belief()
+            leading = self._proven & (poses == poses[(belief * self._proven).argmax()])
+            site = self._most_telling(belief * (leading | ~self._proven), leading, True)
+        if site is None and self.doubts_pose():
+            best = self._best()
+            seeded = self._chances[3 * best] > _STRAY
+            site = self._most_telling(self._pose_belief(), poses == best, seeded)
+        return site
+
+    def _most_telling(
+        self, belief: Numbers, leading: Numbers, allowed: Numbers | bool
+    ) -> complex | None:
+        """Of the leading hypotheses against the rest, for the time that the look takes."""
         weights = belief / np.where(leading, belief[leading].sum(), belief[~leading].sum()) / 2
         chance = (weights @ self._chances).clip(0, 1)
         information = entr(chance) + entr(1 - chance) - weights @ self._entropies
-        travel_mm = self._pitch_mm * abs(self._sites - self._lattice.last_site)
-        merit = np.where(information > _LEAST_INFORMATION, information, 0) / (
-            travel_mm + _MM_A_LOOK
+        lattice = self._lattice
+        travel_mm = self._pitch_mm * abs(self._sites - lattice.last_site)
+        merit = (
+            allowed * (information > _LEAST_INFORMATION) * information / (travel_mm + _MM_A_LOOK)
         )
         ranked = (complex(self._sites[index]) for index in np.argsort(-merit) if merit[index])
-        lattice = self._lattice
         return next((s for s in ranked if s not in lattice.seen and lattice.can_see(s)), None)
 
     def _tabulate(self, pattern: Pattern, seeded: Set[str], unsure: Set[str]) -> Numbers:
@@ -123,7 +140,7 @@ class Matching:
         table = dict.fromkeys(pattern.code_sites, (_STRAY, _STRAY, coded))
         for drop in pattern.drops:
             own = _SEEDED if drop.name in seeded else _UNSURE if drop.name in unsure else _STRAY
-            wiped = own if drop.solution else min(own, _WIPED)
+            wiped = min(own, _DAMAGED if drop.solution else _WIPED)
             table[drop.row, drop.column] = (own, wiped, coded if drop in code else _SEEDED)
         chances = np.full((len(self._poses), len(self._sites) + 1, 3), _STRAY)
         values = np.array(list(table.values()))
@@ -136,21 +153,25 @@ class Matching:
         self._prior[:-1] *= np.repeat(np.where(poses, _DENIED, 1), 3)
         self._prior[:-1] /= self._prior[:-1].sum()
 
-    def _belief(self) -> Numbers:
-        looks = [
-            (self._index[s], there) for s, there in self._lattice.seen.items() if s in self._index
-        ]
-        chances = self._chances[:, [index for index, _ in looks]]
-        fit = np.log(np.where([there for _, there in looks], chances, 1 - chances)).sum(axis=1)
+    def _belief(self, absence_weight: float = 1) -> Numbers:
+        seen = {
+            self._index[s]: is_there
+            for s, is_there in self._lattice.seen.items()
+            if s in self._index
+        }
+        chances, there = self._chances[:, list(seen)], list(seen.values())
+        fit = np.where(there, np.log(chances), absence_weight * np.log1p(-chances)).sum(axis=1)
         belief = self._prior * np.exp((fit - fit.max()).clip(-300))
         return belief / belief.sum()
 
+    def _pose_belief(self) -> Numbers:
+        """Given that it is this lid. A whole edge can run off at once, so a gap proves little."""
+        belief = self._belief(_ABSENCE_WEIGHT)
+        belief[2::3] = belief[-1] = 0
+        return belief / belief.sum()
+
     def _by_pose(self) -> Numbers:
-        return self._belief()[:-1].reshape(-1, 3).sum(axis=1)
+        return self._pose_belief()[:-1].reshape(-1, 3).sum(axis=1)
 
     def _best(self) -> int:
         return int(self._by_pose().argmax())
-
-    def _of_other_lids(self) -> float:
-        belief = self._belief()
-        return float(belief[-1] + (0 if self._vouched else belief[2:-1:3].sum()))

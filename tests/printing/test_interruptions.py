@@ -1,0 +1,157 @@
+"""No drop is dosed twice or skipped silently, as the simulated bench's ground truth judges it."""
+
+import copy
+import itertools
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cellwarden.devices.simulated.terminal import Fault
+from cellwarden.printing import Bench, LidFolder, Simulation, Station, set_up_simulated, visit
+from cellwarden.printing.pattern import place_mm
+from tests.printing.rig import COARSE, at_each_step, misdeeds, plan_of, run, seeded
+
+TINY = plan_of(doses=(1,), rows=1, replicates=1, marker=False)
+PUMPING = r" [AE]\d"
+both = pytest.mark.parametrize("firmware", ["grblhal", "marlin"])
+
+
+@pytest.fixture
+def trial(tmp_path, monkeypatch, firmware):
+    """Interrupts the dosing of a new lid, resumes it, and gives the first run's end and the fates.
+
+    The bench tells where the lid lies, which spares a survey each time. The benchmark makes them.
+    """
+    set_up_simulated(tmp_path, Simulation(firmware=firmware, lost_share=0, camera=COARSE))
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    names = itertools.count()
+    with Bench(tmp_path) as bench, Station(tmp_path) as station:
+
+        def told(*_):
+            dish = bench._physics.dish
+            return SimpleNamespace(
+                place_mm=lambda drop: station.setup.lid_mm + dish.on_holder_mm(place_mm(drop)),
+                has=lambda _: True,
+                lies_unmoved=lambda: True,
+            )
+
+        def attempt(interrupted, task="dose"):
+            folder, world = tmp_path / f"lid {next(names)}", bench._physics.world
+            if task == "dose":
+                model.path.copy(folder)
+            world.dishes = {model.id: copy.deepcopy(dish)} if task == "dose" else {}
+            lid = LidFolder.create(folder, TINY, 1)
+            first = interrupted(lambda **named: run(station, task, lid, **named))
+            while (stage := lid.next_stage()) != "photograph":
+                assert run(station, stage, lid).state == "done"
+            assert misdeeds(lid, bench.world()) == []
+            return first, [drop.fate for drop in lid.record().drops]
+
+        model = LidFolder.create(tmp_path / "model", TINY, 1)
+        run(station, "seed", model)
+        dish = bench.truth(model.id)
+        monkeypatch.setattr(visit, "find_lid", told)
+        attempt.bench = bench
+        yield attempt
+
+
+def struck(trial, task="dose", **fault):
+    def interrupted(start):
+        trial.bench.inject(Fault(**fault))
+        return start()
+
+    return trial(interrupted, task)
+
+
+@both
+def test_the_port_may_drop_at_any_line(trial):
+    doubts = 0
+    for line in itertools.count():
+        first, fates = struck(trial, kind="unplug-after", after_lines=line)
+        assert fates.count("dosed") >= len(fates) - 1
+        doubts += "in doubt" in fates
+        if first.state == "done":
+            break
+        assert "connection" in first.step
+    assert line > 40
+    assert 3 <= doubts <= 9
+
+
+@pytest.mark.parametrize(
+    ("firmware", "task"), [("grblhal", "seed"), ("grblhal", "dose"), ("marlin", "dose")]
+)
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_the_process_may_die_around_any_entry_of_the_journal_or_stroke_of_the_pump(trial, task):
+    def dying_at(step):
+        def strike(steps=itertools.count()):  # noqa: B008
+            # From then on, nothing more reaches the journal.
+            if next(steps) >= step:
+                raise SystemExit
+
+        def interrupted(start):
+            with at_each_step(strike, lambda data: re.search(PUMPING.encode(), data)):
+                return start()
+
+        return interrupted
+
+    flagged = 0
+    for step in itertools.count():
+        first, fates = trial(dying_at(step), task)
+        assert fates.count("dosed") >= len(fates) - 1
+        flagged += len(fates) - fates.count("dosed")
+        if first.state == "done":
+            break
+    # Each of the three drops: after its entry, after its stroke, and before the next entry.
+    assert flagged == 9
+
+
+@both
+@pytest.mark.parametrize("kind", ["reset", "limit"])
+def test_half_a_dose_is_flagged_and_not_topped_up(trial, kind):
+    first, fates = struck(trial, kind=kind, matching=PUMPING, after_lines=7)
+    assert (first.state, fates.count("in doubt")) == ("failed", 1)
+    [dish] = trial.bench.world().dishes.values()
+    assert sorted(drop.added_ul for drop in dish.drops) == pytest.approx([2.5, 5, 5], abs=0.02)
+
+
+@pytest.mark.parametrize("firmware", ["marlin"])
+def test_a_dose_that_was_certainly_not_given_is_given_on_resuming(trial):
+    first, fates = struck(trial, kind="cold", matching=PUMPING, after_lines=7)
+    assert "cold extrusion" in first.step
+    assert fates == ["dosed"] * 3
+
+
+KILLED_AT_ITS_THIRD_DROP = """
+import os, signal, sys
+from pathlib import Path
+from cellwarden.printing import LidFolder, Station
+from tests.printing.rig import at_each_step, run
+
+lid = LidFolder(Path(sys.argv[1], "lid"))
+def strike():
+    dose = lid._open.stages["dose"]
+    if len(dose.done) == 2 and dose.in_doubt and next(sent):
+        os.kill(os.getpid(), signal.SIGKILL)
+sent = iter([False, True])
+with Station(Path(sys.argv[1], "printer")) as station, at_each_step(strike):
+    run(station, "dose", lid)
+"""
+
+
+def test_the_bench_outlives_a_process_that_is_really_killed_in_a_dose(tmp_path):
+    with seeded(tmp_path, plan_of(), firmware="marlin", camera=COARSE) as (_, lid):
+        pass
+    with Bench(tmp_path / "printer") as bench:
+        command = [sys.executable, "-c", KILLED_AT_ITS_THIRD_DROP, tmp_path]
+        killed = subprocess.run(command, cwd=Path(__file__).parents[2], timeout=120)
+        assert killed.returncode == -signal.SIGKILL
+        with Station(tmp_path / "printer") as station:
+            assert "5 dosed; 1 in doubt" in run(station, "dose", lid).step
+        assert misdeeds(lid, bench.world()) == []
+        added_ul = [drop.added_ul for drop in bench.truth(lid.id).drops if drop.added_ul]
+        assert added_ul == pytest.approx([5] * 6, abs=0.06)
