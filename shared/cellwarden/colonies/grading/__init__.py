@@ -1,0 +1,5 @@
+"""Learns the grades of a colony's tiles from people, and grades new ones."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

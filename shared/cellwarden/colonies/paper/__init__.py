@@ -1,0 +1,1 @@
+"""The paper's recipe as it is written, and its studies."""
