@@ -21,7 +21,6 @@ from cellwarden.printing import Bench, LidFolder, Simulation, Station, set_up_si
 from tests.printing.rig import COARSE, at_each_step, misdeeds, plan_of, run
 
 PLAN = plan_of(doses=(1,), rows=2, columns=2, replicates=2, marker=False)
-WIDE = COARSE.model_copy(update={"um_per_px": 110})
 
 
 def conduct(folder, stage):
@@ -74,7 +73,7 @@ def main():
     for firmware, way in itertools.product(arguments.firmware, arguments.way):
         with TemporaryDirectory() as scratch:
             model, folder, tally = Path(scratch, "model"), Path(scratch, "trial"), Counter()
-            set_up_simulated(model, Simulation(firmware=firmware, lost_share=0, camera=WIDE))
+            set_up_simulated(model, Simulation(firmware=firmware, lost_share=0, camera=COARSE))
             LidFolder.create(model / "lid", PLAN, 1)
             if arguments.stage == "dose":
                 conduct(model, "seed")

@@ -162,7 +162,7 @@ def status(folder: LidPath, as_json: Json = False) -> None:
     with out.blaming(folder):
         lid = printing.LidFolder(folder)
         record, stages, stage, due = lid.record(), lid.stages(), lid.next_stage(), lid.due()
-    states = {name: found.state for name, found in stages.items()}
+    states: dict[str, str] = {name: found.state for name, found in stages.items()}
     if as_json:
         head = {"source": str(folder), "name": lid.name, "stages": states, "next_stage": stage}
         rest = record.model_dump(mode="json", exclude={"plan"})

@@ -26,6 +26,7 @@ class SimulatedMarlin(Board):
     ) -> None:
         """A target beyond `ends_mm` is moved there without a word. `busy_every_s` is real time."""
         self._ends_mm, self._busy_every_s = ends_mm, busy_every_s
+        self._killed = False
         super().__init__(planner, resets_on_open=resets_on_open)
 
     def receive(self, data: bytes) -> None:

@@ -58,9 +58,9 @@ def _edges(picture: Numbers, shrink: int) -> tuple[Numbers, Numbers]:
     rows, columns = (side // shrink for side in picture.shape)
     whole = picture[: rows * shrink, : columns * shrink]
     small = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
-    small = cv2.GaussianBlur(small, (0, 0), 1.5)
-    gain = 200 / max(float(small.max()), 20)
-    dx, dy = (gain * cv2.Sobel(small, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    smooth = cv2.GaussianBlur(small, (0, 0), 1.5)
+    gain = 200 / max(float(smooth.max()), 20)
+    dx, dy = (gain * cv2.Sobel(smooth, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
     edges = cv2.Canny(dx.astype(np.int16), dy.astype(np.int16), 20, 40, L2gradient=True)
     y, x = np.nonzero(edges[2:-2, 2:-2])
     y, x = y + 2, x + 2
