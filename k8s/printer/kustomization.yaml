@@ -1,4 +1,4 @@
-# Needs a Secret, and a device plugin on the printer's node; docs/deployment.md has the commands.
+# Needs a Secret, a ConfigMap, and a device plugin on the printer's node: see docs/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: cellwarden
@@ -19,13 +19,16 @@ patches:
       - { op: add, path: /spec/updateStrategy, value: { type: OnDelete } }
       - { op: add, path: /spec/template/spec/nodeSelector, value: { cellwarden/printer: "true" } }
       - { op: add, path: /spec/template/spec/securityContext/supplementalGroups, value: [20, 44] }
-      - { op: remove, path: /spec/template/spec/volumes }
+      - { op: replace, path: /spec/template/spec/volumes/0, value: { name: setup, configMap: { name: printer } } }
       - { op: remove, path: /spec/template/spec/containers/0/volumeMounts/0 }
+      - op: add
+        path: /spec/template/spec/containers/0/volumeMounts/-
+        value: { name: setup, mountPath: /var/lib/cellwarden/printer.json, subPath: printer.json }
       - { op: replace, path: /spec/template/spec/containers/0/args/1, value: printer }
       - { op: replace, path: /spec/template/spec/containers/0/envFrom/0/secretRef/name, value: printer }
       - op: replace
         path: /spec/template/spec/containers/0/env/1
-        value: { name: CELLWARDEN_PRINTER, value: /var/lib/cellwarden/printer }
+        value: { name: CELLWARDEN_PRINTER, value: /var/lib/cellwarden }
       # A plugin hands over these two devices alone, where a host path would need a privileged pod.
       - op: replace
         path: /spec/template/spec/containers/0/resources/limits

@@ -194,7 +194,7 @@ def test_the_printer_gets_its_two_devices_without_privilege_and_keeps_its_journa
     assert {device["target"] for device in own["devices"]} == {"/dev/ttyACM0", "/dev/video0"}
     assert {"devic.es/serial", "devic.es/video"} <= container["resources"]["limits"].keys()
     assert "privileged" not in own.keys() | container["securityContext"].keys()
-    for variables, (kept,) in [
+    for variables, (kept, *_) in [
         (
             environment_of(container, {}),
             [mount["mountPath"] for mount in container["volumeMounts"]],

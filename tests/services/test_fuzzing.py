@@ -12,6 +12,10 @@ max-examples = 10
 enabled = false
 [parameters]
 {parameters}
+# Once deleted, these two would be out of the other operations' reach.
+[[operations]]
+include-path-regex = "_id}}/delete$"
+parameters = {{ "path.experiment_id" = "{spare}", "path.machine_id" = "{spare}" }}
 """
 
 
@@ -29,7 +33,9 @@ def test_schemathesis_finds_no_server_error(up, project, tmp_path):
     parameters = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in real.items())
     # A gateway's contact would be held for as long as it asks.
     parameters += '\n"query.wait_s" = 0'
-    (tmp_path / "schemathesis.toml").write_text(CONFIG.format(parameters=parameters))
+    (tmp_path / "schemathesis.toml").write_text(
+        CONFIG.format(parameters=parameters, spare="0" * 32)
+    )
     command = [
         Path(sys.executable).with_name("schemathesis"),
         *("run", f"{up.url}/api/v1/openapi.json", "--checks", "not_a_server_error"),

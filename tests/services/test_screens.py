@@ -28,7 +28,6 @@ def test_the_demos_screen_on_grbl_finds_the_planted_ec50(up, project, tmp_path, 
         low, high = interval(screen)
         assert low < PLANTED_EC50["Etoposide"] < high < 3 * low
         assert "planted is 4 µM" in capsys.readouterr().out
-        print("INTERVAL", low, high)
         assert (screen.missing, screen.result.simulated) == ((), True)
         dosed = metric(desk.metrics, "cellwarden_gateway_drops_total", fate="dosed")
         assert dosed == len(desk.doses_ul(screen.plan))
@@ -98,7 +97,6 @@ def test_a_gateway_killed_mid_dose_on_marlin_doses_no_drop_twice_and_sends_the_l
         desk.start()
         screen = analysed(client, screen.id)
         low, high = interval(screen)
-        print("INTERVAL", low, high)
         assert low < PLANTED_EC50["Etoposide"] < high < 3 * low
         eventually(lambda: metric(desk.metrics, "cellwarden_gateway_spooled") == 0)
         (row,) = project.listing()

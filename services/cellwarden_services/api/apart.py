@@ -10,9 +10,6 @@ from threading import Semaphore
 
 from cellwarden.assay import Analysis, Refusal, Source, assays
 from cellwarden.errors import InputError
-from cellwarden.screens.plan import Plan
-from cellwarden.screens.planning import make_plan
-from cellwarden.screens.sheet import read_design
 from cellwarden.tables import SheetRow, read_sheet, write_csv
 
 MAX_MEMORY_BYTES = 2 << 30
@@ -50,10 +47,6 @@ def sheet_rows(path: Path, key_columns: Collection[str]) -> list[SheetRow]:
     if len(rows) > MAX_SHEET_ROWS:
         raise InputError(f"a sheet may have at most {MAX_SHEET_ROWS:,} rows")
     return rows
-
-
-def plan_of_sheet(path: Path) -> Plan:
-    return make_plan(read_design(path))
 
 
 def _limit() -> None:

@@ -11,7 +11,7 @@ from cellwarden.errors import InputError
 from cellwarden.learning import composition
 from cellwarden.platform import rest
 from cellwarden_services.api.facility import Facility
-from cellwarden_services.api.records import experiments, listing
+from cellwarden_services.api.records import experiments, listing, models
 
 _REMEMBERED = 32
 
@@ -25,25 +25,29 @@ class _Pool:
 
 def state(here: Facility, project_id: str, experiment_id: str) -> rest.ExperimentState:
     experiment, enrolled, steps = experiments.find(here.database, project_id, experiment_id)
-    counted = counting(enrolled)
+    result = None
+    if counted := _counting(enrolled):
+        result = _pool(here, project_id, experiment.assay, counted).findings
+        doubts = _doubts(result.model_versions, models.withdrawn(here.database, project_id))
+        result = result.model_copy(update={"warnings": (*doubts, *result.warnings)})
     return rest.ExperimentState(
         **dict(experiment),
         measurements=tuple(enrolled),
         missing=tuple(_missing(experiment, enrolled)),
         steps=tuple(steps),
-        result=_pool(here, project_id, experiment.assay, counted).findings if counted else None,
+        result=result,
     )
 
 
 def plots(here: Facility, project_id: str, experiment_id: str) -> Sequence[Plot]:
     experiment, enrolled, _ = experiments.find(here.database, project_id, experiment_id)
-    if not (counted := counting(enrolled)):
+    if not (counted := _counting(enrolled)):
         return ()
     pool = _pool(here, project_id, experiment.assay, counted)
     return pool.plots or assays()[experiment.assay].compare(pool.samples)
 
 
-def counting(enrolled: Sequence[rest.Enrolled]) -> tuple[rest.Enrolled, ...]:
+def _counting(enrolled: Sequence[rest.Enrolled]) -> tuple[rest.Enrolled, ...]:
     return tuple(one for one in enrolled if one.result_id and not one.superseded)
 
 
@@ -69,6 +73,7 @@ def _pool(here: Facility, project_id: str, assay: str, counted: Sequence[rest.En
         rest.Findings,
         result_ids=tuple(result.id for _, result in results),
         code_version=__version__,
+        model_versions=tuple(sorted({r.model_version for _, r in results if r.model_version})),
         simulated=any(sample.result.simulated for sample in samples),
     )
     try:
@@ -81,6 +86,14 @@ def _pool(here: Facility, project_id: str, assay: str, counted: Sequence[rest.En
     else:
         findings = made(summary=together.agreement, records=together.records, warnings=())
     return _Pool(findings, list(together.plots.values()), samples)
+
+
+def _doubts(versions: Sequence[int], withdrawn: set[int]) -> Iterator[str]:
+    if len(versions) > 1:
+        listed = " and ".join(map(str, versions))
+        yield f"Its measurements were judged by models {listed}; reprocess them to use one."
+    for version in withdrawn.intersection(versions):
+        yield f"Model {version} has been rolled back since it gave its part of this answer."
 
 
 def _missing(

@@ -9,6 +9,7 @@ from cellwarden.platform import rest
 from cellwarden.screens.design import Design
 from cellwarden.screens.plan import Plan
 from cellwarden.screens.planning import make_plan
+from cellwarden.screens.sheet import read_design
 from cellwarden_services.api import apart, pooling
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.intake import describe
@@ -19,10 +20,7 @@ def create(
     here: Facility, project_id: str, actor: str, retry_key: str, design: Design | Path
 ) -> rest.Screen:
     """From a design or its spreadsheet."""
-    if isinstance(design, Design):
-        plan = apart.run(make_plan, design)
-    else:
-        plan = apart.run(apart.plan_of_sheet, design)
+    plan = make_plan(design if isinstance(design, Design) else apart.run(read_design, design))
     parts = tuple(rest.lid_name(lid.number) for lid in plan.lids)
     try:
         wanted = rest.NewExperiment(name=plan.design.name, assay=rest.SCREEN_ASSAY, parts=parts)

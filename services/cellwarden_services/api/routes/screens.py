@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from cellwarden.platform import rest
 from cellwarden.screens.bench import write_bench
 from cellwarden.screens.sheet import TEMPLATE
-from cellwarden_services.api import apart, commanding, downloads, screens, sheets
+from cellwarden_services.api import commanding, downloads, screens, sheets
 from cellwarden_services.api.access import Here, InProject, Who
 from cellwarden_services.api.records import lids
 from cellwarden_services.api.routes import files
@@ -65,7 +65,7 @@ def download_bench(here: Here, project: InProject, experiment_id: rest.Id) -> St
     """Fetch a zip of the plan, its recipes as tables, and a page to print."""
     plan = screens.plan_of(here, project.id, experiment_id)
     with TemporaryDirectory(prefix="bench-") as folder:
-        apart.run(write_bench, Path(folder), plan)
+        write_bench(Path(folder), plan)
         return downloads.folder(Path(folder), f"{plan.design.name} plan")
 
 

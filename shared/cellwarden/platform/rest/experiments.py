@@ -98,6 +98,8 @@ class Findings(Strict):
 
     result_ids: tuple[Id, ...]
     code_version: str
+    model_versions: tuple[int, ...]
+    """The promoted models that had a part in those results."""
     simulated: bool
     summary: Summary | None
     """Null if the assay only sets them side by side."""
