@@ -8,7 +8,7 @@ Pair = tuple[str, str]
 """The reference's label for one item, and the label that is judged against it."""
 
 
-def f_measures(pairs: Sequence[Pair]) -> dict[str, float]:
+def f_measures[L: (str, int)](pairs: Sequence[tuple[L, L]]) -> dict[L, float]:
     """The harmonic mean of precision and recall, for each class that the reference has."""
     given, called = Counter(p[0] for p in pairs), Counter(p[1] for p in pairs)
     both = Counter(first for first, second in pairs if first == second)

@@ -15,7 +15,7 @@ from cellwarden.tables import SheetRow, read_sheet
 from cellwarden.tables.workbook import is_workbook
 
 _SHEETS = ("labels.csv", "labels.xlsx")
-_FILE_COLUMNS = ("file", "filename", "file name", "path")
+FILE_COLUMNS = ("file", "filename", "file name", "path")
 _LABEL_COLUMNS = ("label", "class")
 _Find = Callable[[Path], Iterator[Source | Refusal]]
 
@@ -74,23 +74,23 @@ def find_labelled(
 
 
 def _told(rows: Sequence[SheetRow], sheet: Path) -> list[Told]:
-    if not any(_cell(row, _LABEL_COLUMNS) for row in rows):
+    if not any(cell_under(row, _LABEL_COLUMNS) for row in rows):
         raise InputError("no row has a label; the columns are file, label and optionally group")
-    labels = [_cell(row, _LABEL_COLUMNS) for row in rows]
+    labels = [cell_under(row, _LABEL_COLUMNS) for row in rows]
     shares = composition.of_rows(rows, labels, (), workbook=is_workbook(sheet))
     groups = [row.cells.get("group") or None for row in rows]
     return list(map(Told, labels, groups, shares, strict=True))
 
 
 def _listed(find: _Find, tell: _Tell, sheet: Path) -> Iterator[Labelled | Refusal]:
-    rows = read_sheet(sheet, _FILE_COLUMNS)
-    places = _Places(find, sheet.parent)
+    rows = read_sheet(sheet, FILE_COLUMNS)
+    places = Places(find, sheet.parent)
     seen: dict[Source, tuple[int, str]] = {}
     for row, (label, group, own) in zip(rows, tell(rows, sheet), strict=True):
         if not label:
             continue
         try:
-            found = places.find(_cell(row, _FILE_COLUMNS))
+            found = places.find(cell_under(row, FILE_COLUMNS))
         except InputError as error:
             yield Refusal(f"{sheet}, line {row.line}", str(error))
             continue
@@ -107,11 +107,11 @@ def _listed(find: _Find, tell: _Tell, sheet: Path) -> Iterator[Labelled | Refusa
                 )
 
 
-def _cell(row: SheetRow, columns: tuple[str, ...]) -> str:
+def cell_under(row: SheetRow, columns: tuple[str, ...]) -> str:
     return next((row.cells[column] for column in columns if column in row.cells), "")
 
 
-class _Places:
+class Places:
     """Turns a name as it was typed into measurements."""
 
     def __init__(self, find: _Find, folder: Path) -> None:

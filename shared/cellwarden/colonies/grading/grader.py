@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cellwarden.arrays import Numbers
-from cellwarden.colonies.grading.card import CODEBOOK, ColonyCard
+from cellwarden.colonies.grading.card import CODEBOOK, ColonyCard, Fit
 from cellwarden.colonies.grading.patches import in_deviations
 from cellwarden.colonies.grading.tiles import Tiles
 from cellwarden.colonies.grading.traits import for_gate, traits
@@ -16,7 +16,7 @@ from cellwarden.learning.model import Model
 from cellwarden.learning.runtime import Session, log_softmax
 from cellwarden.learning.verdict import UNKNOWN
 
-MOSTLY = 0.5
+_MOSTLY = 0.5
 """An image with a greater share of unknown tiles than this is unknown itself."""
 _MANY_UNKNOWN = 0.2
 _BATCH = 512
@@ -33,45 +33,51 @@ class TileGrades:
     warnings: tuple[str, ...]
 
 
+class Networks:
+    """A grader's ONNX files. Training scores them just as an analysis runs them."""
+
+    def __init__(self, fit: Fit, onnx: Mapping[str, bytes]) -> None:
+        self._fit = fit
+        self._head, self._gate = (Session(onnx[name], optimise=False) for name in (NETWORK, GATE))
+        self._codebook = Session(onnx[CODEBOOK]) if fit.method == "texture" else None
+
+    def answer(self, tiles: Tiles) -> tuple[Numbers, Numbers]:
+        """The probabilities of one tile or more, and whether each is unlike the training data."""
+        starts = range(0, len(tiles), _BATCH)
+        parts = zip(*(self._answer(tiles[start : start + _BATCH]) for start in starts), strict=True)
+        logits, distances = map(np.concatenate, parts)
+        return np.exp(log_softmax(logits / self._fit.temperature)), distances > self._fit.gate_limit
+
+    def _answer(self, tiles: Tiles) -> tuple[Numbers, Numbers]:
+        own, inputs = traits(tiles), tiles.features
+        if self._codebook:
+            inputs = np.hstack([own, textures(self._codebook, tiles.patches)])
+        distances = self._gate.run("distances", for_gate(own))
+        return self._head.run("logits", inputs), distances.min(axis=1)
+
+
 class Grader:
     def __init__(self, model: Model) -> None:
         """The model's card must have classes."""
         assert isinstance(model.card, ColonyCard)
         assert model.card.fit
-        self._card, self._fit = model.card, model.card.fit
-        self._sessions: Mapping[str, Session] = {
-            name: Session(model.onnx[name], optimise=name == CODEBOOK)
-            for name in (NETWORK, GATE, CODEBOOK)
-            if name in model.card.files
-        }
+        self._card, self._networks = model.card, Networks(model.card.fit, model.onnx)
 
     def grade(self, tiles: Tiles) -> TileGrades:
-        tiles, classes = Tiles.of(tiles.arrays()), self._card.classes
-        logits, unlike = np.zeros((len(tiles), len(classes))), np.zeros(len(tiles), bool)
-        for start in range(0, len(tiles), _BATCH):
-            rows = slice(start, start + _BATCH)
-            logits[rows], unlike[rows] = self._answer(tiles[rows])
-        labels = zip(logits.argmax(axis=1), unlike, strict=True)
+        classes = self._card.classes
+        if not tiles:
+            return TileGrades((), np.empty((0, len(classes))), ())
+        probabilities, unlike = self._networks.answer(Tiles.of(tiles.arrays()))
+        labels = np.where(unlike, UNKNOWN, np.array(classes)[probabilities.argmax(axis=1)])
         warnings = []
-        if unlike.sum() > _MANY_UNKNOWN * len(tiles):
+        if unlike.mean() > _MANY_UNKNOWN:
             warnings.append(
                 f"{unlike.mean():.0%} of the tiles are unlike those that the model learned from. "
                 "Check the focus and the pixel size, or train on images like this one."
             )
         if self._card.grades and not self._card.grades.beats_guessing:
             warnings.append("The model's score is not clearly better than guessing.")
-        return TileGrades(
-            tuple(UNKNOWN if is_unlike else classes[best] for best, is_unlike in labels),
-            np.exp(log_softmax(logits / self._fit.temperature)),
-            tuple(warnings),
-        )
-
-    def _answer(self, tiles: Tiles) -> tuple[Numbers, Numbers]:
-        own, inputs = traits(tiles), tiles.features
-        if codebook := self._sessions.get(CODEBOOK):
-            inputs = np.hstack([own, textures(codebook, tiles.patches)])
-        distances = self._sessions[GATE].run("distances", for_gate(own)).min(axis=1)
-        return self._sessions[NETWORK].run("logits", inputs), distances > self._fit.gate_limit
+        return TileGrades(tuple(labels.tolist()), probabilities, tuple(warnings))
 
 
 def textures(codebook: Session, patches: Numbers) -> Numbers:
@@ -84,4 +90,4 @@ def textures(codebook: Session, patches: Numbers) -> Numbers:
 def pooled(probabilities: Numbers, unlike: Numbers) -> tuple[Numbers, bool]:
     """An image's logits from its tiles' probabilities, and whether it is unknown."""
     known = probabilities if unlike.all() else probabilities[~unlike]
-    return np.log(known.mean(axis=0) + 1e-9), bool(unlike.mean() > MOSTLY)
+    return np.log(known.mean(axis=0) + 1e-9), bool(unlike.mean() > _MOSTLY)

@@ -6,7 +6,7 @@ from cellwarden.arrays import Numbers
 from cellwarden.colonies.grading.patches import in_deviations
 from cellwarden.colonies.grading.tiles import Tiles
 
-_OCTAVES = 4
+_OCTAVES, _BATCH = 4, 64
 _LEAST_DEVIATIONS = np.array([0.5, 0.08, 0.1, *[0.15] * _OCTAVES, 0.15, 0.1, 0.06], np.float32)
 """No class counts as tighter than this in a trait, even if all its tiles have no crack."""
 
@@ -14,6 +14,8 @@ _LEAST_DEVIATIONS = np.array([0.5, 0.08, 0.1, *[0.15] * _OCTAVES, 0.15, 0.1, 0.0
 def traits(tiles: Tiles) -> Numbers:
     """The roots of the three features, then ln of the power in each octave, the skew, ln of the
     kurtosis, and how much the edges share one direction. A quarter turn changes none."""
+    if len(tiles) > _BATCH:
+        return np.concatenate([traits(tiles[n : n + _BATCH]) for n in range(0, len(tiles), _BATCH)])
     level = pixels = in_deviations(tiles.patches)
     columns = []
     for _ in range(_OCTAVES):
