@@ -1,5 +1,6 @@
 """A lid as a map of thumbnails, each with its dose, its state and its flags."""
 
+import math
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -121,9 +122,9 @@ def draw(analysis: Analysis[Spheroids], lid: Lid) -> Figure:
     axes.imshow(picture, extent=(0.5, lid.columns + 0.5, lid.rows + 0.5, 0.5))
     for state, colour in colours(tile.state for tile in tiles).items():
         frames = [tile.frame for tile in tiles if tile.state == state]
-        x, y = ([end for frame in frames for end in (*frame[way], "nan")] for way in (0, 1))
+        x, y = ([end for frame in frames for end in (*frame[way], math.nan)] for way in (0, 1))
         label = f"\u200b{state} ({len(frames)})".replace("$", r"\$")
-        axes.plot([*map(float, x)], [*map(float, y)], color=colour, linewidth=2.5, label=label)
+        axes.plot(x, y, color=colour, linewidth=2.5, label=label)
 
     def write(drop: Drop, down: float, words: str, ink: str, paper: str) -> None:
         box = {"facecolor": paper, "alpha": 0.8, "linewidth": 0, "pad": 1}

@@ -71,7 +71,8 @@ def _drawn_overlay(analysis: Analysis[Spheroids]) -> Figure:
     for number, ring in enumerate(rings, 1):
         axes.plot(*ring.T, color=_OUTLINE, linewidth=1.2)
         if rings[1:]:
-            axes.text(*ring.mean(axis=0), str(number), color=_OUTLINE, ha="center", va="center")
+            x, y = ring.mean(axis=0)
+            axes.text(x, y, str(number), color=_OUTLINE, ha="center", va="center")
     axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
     axes.set_title(summarise(analysis.result).headline, fontsize=9, parse_math=False, wrap=True)

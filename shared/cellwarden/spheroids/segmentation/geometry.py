@@ -34,7 +34,8 @@ def geometry(outline: Numbers) -> Geometry:
     squares = (np.roll(cubes, -1) - cubes) / (3 * np.where(is_level, 1, rise))
     squares = np.where(is_level, away * np.abs(away), squares)
     return Geometry(
-        *centre.tolist(),
+        x_px=float(centre[0]),
+        y_px=float(centre[1]),
         area_px=area,
         diameter_px=2 * (area / np.pi) ** 0.5,
         volume_px3=float(np.pi / 2 * abs(squares @ (np.roll(along, -1) - along))),

@@ -64,7 +64,7 @@ def trace(grey: Numbers, patch: Numbers, free: Numbers) -> CloseUp | None:
     lines = contourpy.contour_generator(z=level, line_type="Separate").lines(0.5)
     if not len(lines):
         return None
-    outline = (np.asarray(max(lines, key=len))[:-1] - 1) * steps + origin
+    outline = (max(map(np.asarray, lines), key=np.size)[:-1] - 1) * steps + origin
     noise = masks.quantile(np.abs(masks.blurred(near - ground, 0.8)[ground_px]))
     return CloseUp(near, ground, body, free, step, noise, zoom, outline.astype(np.float32))
 

@@ -95,11 +95,17 @@ def _debris(conditions: Conditions, cell_px: float, rng: np.random.Generator) ->
     counts[rng.integers(shape[0], size=count), rng.integers(shape[1], size=count)] = rng.uniform(
         0.7, 2.5, count
     )
-    shadows = np.zeros((shape[0] // 4, shape[1] // 4), np.float32)
+    shadows: Numbers = np.zeros((shape[0] // 4, shape[1] // 4), np.float32)
     for _ in range(rng.poisson(0.8)):
         start = rng.uniform(0, shadows.shape[::-1])
         end = start + rng.normal(0, rng.choice([1, 25]), 2)
-        cv2.line(shadows, start.astype(int), end.astype(int), (rng.uniform(0.1, 0.4),), 2)
+        cv2.line(
+            shadows,
+            start.astype(int).tolist(),
+            end.astype(int).tolist(),
+            (rng.uniform(0.1, 0.4),),
+            2,
+        )
     shadows = cv2.resize(cv2.GaussianBlur(shadows, (0, 0), 2), shape[::-1])
     return _cells(counts, cell_px)[1] + shadows
 
