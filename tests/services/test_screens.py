@@ -28,6 +28,9 @@ def test_the_demos_screen_on_grbl_finds_the_planted_ec50(up, project, tmp_path, 
         low, high = interval(screen)
         assert low < PLANTED_EC50["Etoposide"] < high < 3 * low
         assert "planted is 4 µM" in capsys.readouterr().out
+        assert set(project.listing()[0]["result"]["values"]["warnings"]) <= {
+            *screen.result.warnings
+        }
         assert (screen.missing, screen.result.simulated) == ((), True)
         dosed = metric(desk.metrics, "cellwarden_gateway_drops_total", fate="dosed")
         assert dosed == len(desk.doses_ul(screen.plan))

@@ -13,7 +13,7 @@ from cellwarden.platform import rest
 from cellwarden_services.api.facility import Facility
 from cellwarden_services.api.records import experiments, listing, models
 
-_REMEMBERED = 32
+_REMEMBERED, _MOST_WARNINGS = 32, 20
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,28 @@ def _pool(here: Facility, project_id: str, assay: str, counted: Sequence[rest.En
         warning = f"The measurements cannot be pooled: {error}."
         return _Pool(made(summary=None, records=(), warnings=(warning,)), (), samples)
     if pooled := together.pooled:
-        findings = made(summary=pooled.summary, records=pooled.records, warnings=pooled.warnings)
+        warnings = (*_unpooled_warnings(assay, samples, pooled.warnings), *pooled.warnings)
+        findings = made(summary=pooled.summary, records=pooled.records, warnings=warnings)
     else:
         findings = made(summary=together.agreement, records=together.records, warnings=())
     return _Pool(findings, list(together.plots.values()), samples)
+
+
+def _unpooled_warnings(
+    assay: str, samples: Sequence[Compared[Any]], told: Sequence[str]
+) -> Iterator[str]:
+    """What a measurement warns of and pooling would hide, such as a lid that was out too long."""
+    names: dict[str, list[str]] = {}
+    for sample in (sample for sample in samples if sample.result.warnings):
+        alone = assays()[assay].together([sample]).pooled if len(samples) > 1 else None
+        for warning in sample.result.warnings:
+            if warning not in (*told, *(alone.warnings if alone else ())):
+                names.setdefault(warning, []).append(sample.name)
+    for warning, own in list(names.items())[:_MOST_WARNINGS]:
+        some = ", ".join(own[:3]) + (f" and {len(own) - 3} more" if own[3:] else "")
+        yield warning if len(own) == len(samples) else f"In {some}: {warning}"
+    if (more := len(names) - _MOST_WARNINGS) > 0:
+        yield f"The measurements' own pages have {more} more warnings."
 
 
 def _doubts(versions: Sequence[int], withdrawn: set[int]) -> Iterator[str]:

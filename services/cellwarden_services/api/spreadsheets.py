@@ -28,7 +28,7 @@ def of_findings(experiment: rest.ExperimentState) -> Iterator[Line]:
             "experiment": experiment.name,
             **record,
             "missing_measurements": missing,
-            "simulated": result and result.simulated,
+            "simulated": result.simulated if result else None,
         }
 
 
