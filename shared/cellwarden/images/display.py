@@ -10,12 +10,12 @@ from cellwarden.arrays import Numbers
 _FRACTION_BITS = 4
 _LEAST_SIGMAS = 20
 """The narrowest range that is stretched from black to white, in deviations of the noise."""
-_RESIZABLE = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
+RESIZABLE = (np.uint8, np.uint16, np.int16, np.float32, np.float64)
 
 
 def preview(pixels: Numbers, longest_px: int) -> Numbers:
     """Eight-bit grey with its contrast stretched, shrunk if it is larger than `longest_px`."""
-    if pixels.dtype not in _RESIZABLE:
+    if pixels.dtype not in RESIZABLE:
         pixels = pixels.astype(np.float32)
     if (shrink := longest_px / max(pixels.shape)) < 1:
         size = [max(round(side * shrink), 1) for side in pixels.shape[::-1]]

@@ -15,6 +15,14 @@ class Tile:
     seen: tuple[slice, slice]
     """The own part with its margin, as far as the image reaches."""
 
+    @property
+    def own_in_seen(self) -> tuple[slice, slice]:
+        rows, columns = (
+            slice(own.start - seen.start, own.stop - seen.start)
+            for own, seen in zip(self.own, self.seen, strict=True)
+        )
+        return rows, columns
+
 
 def tiles(shape: tuple[int, ...], side: int, margin: int, step: int = 1) -> Iterator[Tile]:
     """Tiles of about equal size, at most `side` before the margin, row by row.

@@ -6,9 +6,9 @@ from cellwarden import images
 from cellwarden.arrays import Numbers
 from cellwarden.counting.cells import Cells
 from cellwarden.counting.marks.finding import MarkedFile
-from cellwarden.counting.marks.tables import TABLE_SUFFIXES, read_dot_table
 from cellwarden.errors import InputError
 from cellwarden.images import Picture
+from cellwarden.images.dot_tables import TABLE_SUFFIXES, read_dot_table
 from cellwarden.images.orientation import upright, upright_points
 
 _SMALLEST_CELL_PX = 6
