@@ -16,6 +16,8 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
+
 from cellwarden.devices.simulated.terminal import Fault
 from cellwarden.printing import Bench, LidFolder, Simulation, Station, set_up_simulated
 from tests.printing.rig import COARSE, at_each_step, misdeeds, plan_of, run
@@ -70,6 +72,8 @@ def main():
     parser.add_argument("--stage", choices=["seed", "dose"], default="dose")
     parser.add_argument("--way", nargs="+", default=["unplugged", "killed"])
     arguments = parser.parse_args()
+    # A fork would not inherit OpenCV's threads.
+    cv2.setNumThreads(0)
     for firmware, way in itertools.product(arguments.firmware, arguments.way):
         with TemporaryDirectory() as scratch:
             model, folder, tally = Path(scratch, "model"), Path(scratch, "trial"), Counter()
