@@ -254,6 +254,8 @@ class Assay[OptionsT: Strict, ResultT: Result](ABC):
     demonstration = Demonstration()
     takes_cytometry = False
     """Whether `compare` and `together` set its results against flow cytometry."""
+    telltale_file: str | None = None
+    """The name of a file that only its measurements have, by which a form suggests it."""
 
     @abstractmethod
     def find(self, path: Path, options: OptionsT) -> Iterator[Source | Refusal]:

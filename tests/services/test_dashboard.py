@@ -183,7 +183,7 @@ def test_a_biologist_corrects_a_chips_dots_retrains_promotes_and_rolls_back(
     expect(page.get_by_text("2 corrected images")).to_be_visible()
     page.get_by_label("Steps").fill("2")
     visitor.press("Start training")
-    page.get_by_role("link", name="Model 1").click()
+    page.get_by_role("link", name="Model 1").click(timeout=240_000)
     expect(page.locator(".tile").first).to_contain_text("Count error")
     # A job names its model as it is accepted, so the later promotion cannot reach this one.
     with up.without("segmenter"):

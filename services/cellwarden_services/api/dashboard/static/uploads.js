@@ -15,6 +15,7 @@ const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(byte
 let chosen = [];
 let key;
 let isAssayChosen = false;
+let lastAssay;
 let running = null;
 
 function choose(files) {
@@ -29,12 +30,15 @@ function choose(files) {
   if (files.length && !isAssayChosen) suggestAssay(files);
 }
 
-/** Images go to an assay that reads images, and anything else to one that does not. */
+/** Failing a telltale file, images go to an assay that reads them untrained, and anything else to one that reads none. */
 function suggestAssay(files) {
   const bytes = (some) => sum(some.map(({ file }) => file.size));
   const areImages = bytes(files.filter(({ name }) => IMAGE.test(name))) > bytes(files) / 2;
   const select = part("[name=assay]");
-  const fitting = [...select.selectedOptions, ...select.options].find(({ dataset }) => "images" in dataset === areImages);
+  const names = new Set(files.map(({ file }) => file.name));
+  const fitting =
+    [...select.options].find(({ dataset }) => names.has(dataset.telltale)) ??
+    [...(lastAssay ? [lastAssay] : []), ...all("[data-shipped]", select), ...select.options].find(({ dataset }) => "images" in dataset === areImages);
   if (fitting) select.value = fitting.value;
   showOptions(select);
 }
@@ -104,7 +108,7 @@ onSubmit("[data-upload]", async (form) => {
   const kept = [assay.value, instrument.value];
   form.reset();
   [assay.value, instrument.value] = kept;
-  isAssayChosen = false;
+  [isAssayChosen, lastAssay] = [false, assay.selectedOptions[0]];
   part("details").open = false;
   if (refused.length || repeated.length || ignored.length) {
     const sections = [
