@@ -1,6 +1,6 @@
 """Sets the learned filters against a pretrained ResNet-18, on the simulator's testing family.
 
-    python benchmarks/colony_backbone.py model.safetensors
+    python -m benchmarks.colony_backbone model.safetensors
 
 The file is that of timm/resnet18.a1_in1k on Hugging Face. Neither side is given the three features.
 """

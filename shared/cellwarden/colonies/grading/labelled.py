@@ -7,8 +7,8 @@ from typing import Any
 from cellwarden.assay import Analysis, Refusal, Source
 from cellwarden.colonies import analysis, retraining
 from cellwarden.colonies.declaration import ASSAY
-from cellwarden.colonies.grading.detectors import Detectors, retrain
 from cellwarden.colonies.grading.gathering import WHOLE, Measured, check_grades
+from cellwarden.colonies.grading.marks import Detectors
 from cellwarden.colonies.grading.sheet import Entry, read_grades
 from cellwarden.colonies.grading.tiles import Tiles
 from cellwarden.colonies.options import Options
@@ -31,7 +31,7 @@ def read(
     if entries and all(len(e.votes) == len(e.votes.get(WHOLE, ())) == 1 for e in entries.values()):
         check_grades([consensus(entry.votes[WHOLE].values()) or "" for entry in entries.values()])
     if marks:
-        yield (detectors := retrain(marks, options))
+        yield (detectors := Detectors.of(marks, {source.path for source in entries}, options))
         outcomes = _analysed(list(entries), options, detectors)
     else:
         outcomes = iter(analyse(list(entries)) if entries else ())

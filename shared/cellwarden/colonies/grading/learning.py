@@ -10,8 +10,8 @@ from cellwarden.assay import Analysis, Refusal, Summary
 from cellwarden.colonies import views
 from cellwarden.colonies.grading import cohorts, labelled
 from cellwarden.colonies.grading.card import ColonyCard
-from cellwarden.colonies.grading.detectors import Detectors
 from cellwarden.colonies.grading.gathering import check_grades, gather
+from cellwarden.colonies.grading.marks import Detectors
 from cellwarden.colonies.grading.options import METHODS, Settings
 from cellwarden.colonies.grading.tiles import name_of, places_in
 from cellwarden.colonies.options import Options, Simulation

@@ -29,9 +29,11 @@ class HeldOut:
     folds: int
 
 
-def hold_out(lessons: Lessons, course: Course, method: str, progress: Progress) -> HeldOut:
+def hold_out(
+    lessons: Lessons, course: Course, method: str, progress: Progress, count: int = FOLDS
+) -> HeldOut:
     """It tells `progress` of all but the last share, which is left for the final fit."""
-    folds, owners = lessons.folds(FOLDS, course.seed), lessons.owners
+    folds, owners = lessons.folds(count, course.seed), lessons.owners
     shape = len(lessons.samples), len(lessons.classes)
     logits, unlike = np.zeros(shape), np.zeros(shape[0], bool)
     by_method: dict[Method, Floats] = {}

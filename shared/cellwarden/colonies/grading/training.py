@@ -8,9 +8,9 @@ import numpy as np
 
 from cellwarden import __version__
 from cellwarden.colonies.grading.card import PROTOCOL, ColonyCard, Fit, Grades
-from cellwarden.colonies.grading.detectors import Detectors
 from cellwarden.colonies.grading.fitting import better, fit_each
 from cellwarden.colonies.grading.lessons import TIED, Lessons
+from cellwarden.colonies.grading.marks import Detectors
 from cellwarden.colonies.grading.options import Settings
 from cellwarden.colonies.grading.scoring import FOLDS, hold_out, score
 from cellwarden.learning.card import Member, Score

@@ -11,14 +11,12 @@ from scipy.stats import tukey_hsd
 from cellwarden.arrays import Floats, Numbers
 from cellwarden.assay import Cell
 from cellwarden.colonies.grading import svm
-from cellwarden.colonies.grading.fitting import fit_each
-from cellwarden.colonies.grading.grader import Networks, pooled
 from cellwarden.colonies.grading.lessons import TIED, Course, Lessons
-from cellwarden.colonies.grading.scoring import f_by_line, f_of
+from cellwarden.colonies.grading.scoring import f_by_line, f_of, hold_out
 from cellwarden.colonies.grading.tiles import FEATURES
-from cellwarden.errors import InputError
 from cellwarden.learning.agreement import agreement
 from cellwarden.learning.concordance import f_measures
+from cellwarden.learning.contract import Progress
 
 LOG_C, LOG_GAMMA = np.arange(-1, 2.6, 0.5).tolist(), np.arange(-2.5, 1.1, 0.5).tolist()
 
@@ -83,18 +81,11 @@ def search_grid(lessons: Lessons, course: Course) -> Grid:
     return Grid(surface, best, row)
 
 
-def of_models(lessons: Lessons, course: Course) -> list[Row]:
-    """Table 5: two thirds of the groups teach both candidates, and the rest test them."""
-    taught, held = max(lessons.folds(3, course.seed), key=lambda s: len(set(lessons.targets[s[1]])))
-    held = held[lessons.targets[held] != TIED]
-    if len(set(lessons.targets[taught])) < 2:
-        raise InputError("too few groups have each class to hold a third of them out")
-    own = course[np.flatnonzero(np.isin(lessons.owners, taught))]
-    rows, logits = [], np.zeros((len(lessons.samples), len(lessons.classes)))
-    for method, fitted in fit_each(own, "auto", lambda: None).items():
-        networks = Networks(fitted.fit, fitted.onnx)
-        logits[held] = [pooled(*networks.answer(lessons.samples[row].tiles))[0] for row in held]
-        each = {"": f_of(lessons, logits, held)} | f_by_line(lessons, logits, held)
+def of_models(lessons: Lessons, course: Course, progress: Progress) -> list[Row]:
+    """Table 5: two thirds of the groups teach both candidates, and each third tests them in turn."""
+    taught, rows = np.flatnonzero(lessons.targets != TIED), []
+    for method, logits in hold_out(lessons, course, "auto", progress, 3).by_method.items():
+        each = {"": f_of(lessons, logits, taught)} | f_by_line(lessons, logits, taught)
         rows += [Row(5, f"{method} model", line, scores) for line, scores in each.items()]
     return rows
 

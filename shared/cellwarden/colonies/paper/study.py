@@ -32,9 +32,8 @@ def run_study(lessons: Lessons, out: Path, settings: Study, progress: Progress) 
     with one_blas_thread():
         progress(0, "Searching the grid")
         grid = findings.search_grid(lessons, course)
-        progress(0.4, "Training on two thirds")
-        people, models = findings.of_graders(lessons), findings.of_models(lessons, course)
-    progress(0.7, "Drawing")
+        people, models = findings.of_graders(lessons), findings.of_models(lessons, course, progress)
+    progress(0.75, "Drawing")
     figures = {
         "features": charts.distributions(lessons, course),
         "planes": charts.planes(lessons, course),
