@@ -38,6 +38,7 @@ class SpheroidScreening(Assay[Options, Spheroids]):
     command = "spheroids"
     description = "Measure spheroids: their shape, with a model their state, and a lid's EC50s."
     worker = "segmenter"
+    telltale_file = "lid.json"
     options = Options
     result = Spheroids
     simulation = Simulation
