@@ -44,7 +44,7 @@ def test_signs_are_grades_and_a_missing_file_is_named_once(read):
         ("file,row,column,label\na,0,1,good", "whole numbers, counted from 1"),
         ("file,row,column,label\na,1,1,good\na,1,1,poor", "a r1c1 is poor on line 3, but good"),
         ("file,label,group\na,good,1\na,good,2", "the group of a is 2 on line 3"),
-        ("file,quality\na,good", "no row has a label"),
+        ("file,quality,plate,passage\na,good,1,1", "no row has a label"),
     ],
 )
 def test_a_sheet_that_is_unclear_is_refused_with_its_cause(read, text, cause):

@@ -22,8 +22,8 @@ from cellwarden.learning.runtime import Session
 _FITTED_TILES = 3000
 _LEAST_GAIN = 0.005
 """In F-measure. The three features explain a grade, so texture must beat them by this."""
-_GATE_WIDENING = 3
-"""A tile has far heavier tails than the gate expects, and a culture has hundreds of them."""
+_GATE_WIDENING = 1.5
+"""The gate's own limit would riddle a sound culture's map with unknown tiles."""
 
 
 @dataclass(frozen=True)

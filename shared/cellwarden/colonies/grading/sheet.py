@@ -15,11 +15,12 @@ from cellwarden.learning.labelled import FILE_COLUMNS, Places, cell_under
 from cellwarden.tables import SheetRow, read_sheet
 
 MARKED = tuple(f"marked_{name}" for name in FEATURES)
-_FILE = (*FILE_COLUMNS, "image", "source")
+_FILE = (*FILE_COLUMNS, "file_name", "image", "source")
 _LABEL, _GRADER = ("label", "grade", "class"), ("grader", "expert", "rater", "observer")
-_LINE = ("line", "cell line", "cell_line", "cell-line", "cellline")
-_ROW, _COLUMN = ("row", "tile row", "tile_row"), ("column", "col", "tile column", "tile_column")
-_KNOWN = {*_FILE, *_GRADER, *_LINE, *_ROW, *_COLUMN, *MARKED, *FEATURES, "group", "day"}
+_LINE = ("line", "cell_line", "cellline")
+_ROW, _COLUMN = ("row", "tile_row"), ("column", "col", "tile_column")
+_KNOWN = {*_FILE, *_GRADER, *_LINE, *_ROW, *_COLUMN, *MARKED, *FEATURES}
+_NO_GRADER = re.compile(r"group|day|passage|plate|well|flask|donor|culture|.*_(px|um|fraction)")
 _COLUMNS = "the columns are file and label, and optionally group, line, row, column and grader"
 
 
@@ -37,7 +38,11 @@ def read_grades(
     path: Path, find: Callable[[Path], Iterator[Source | Refusal]]
 ) -> tuple[dict[Source, Entry], list[Refusal]]:
     """Raises `InputError` if the sheet as a whole cannot be read, or contradicts itself."""
-    rows, places = read_sheet(path, _FILE), Places(find, path.parent)
+    rows = [
+        SheetRow(row.line, {re.sub("[ -]", "_", name): cell for name, cell in row.cells.items()})
+        for row in read_sheet(path, _FILE)
+    ]
+    places = Places(find, path.parent)
     graders = _grader_columns(rows)
     # Among grades such as + and ++, a dash is one more. Elsewhere it stands for no grade.
     signs = {"-"} if any("+" in row.cells.values() for row in rows) else set()
@@ -67,7 +72,7 @@ def _grader_columns(rows: Sequence[SheetRow]) -> list[str]:
     """With no column of labels, those that share their grades are each one grader's."""
     if not rows or rows[0].cells.keys() & _LABEL:
         return []
-    others = [heading for heading in rows[0].cells if heading not in _KNOWN]
+    others = [h for h in rows[0].cells if h not in _KNOWN and not _NO_GRADER.fullmatch(h)]
     given = {h: {folded(r.cells[h]) for r in rows if is_given(r.cells[h])} for h in others}
     return [h for h in others if any(given[h] & given[other] for other in others if other != h)]
 

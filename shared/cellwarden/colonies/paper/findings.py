@@ -82,7 +82,7 @@ def search_grid(lessons: Lessons, course: Course) -> Grid:
 
 
 def of_models(lessons: Lessons, course: Course, progress: Progress) -> list[Row]:
-    """Table 5: two thirds of the groups teach both candidates, and each third tests them in turn."""
+    """Table 5: each third of the groups tests both candidates, as the rest have taught them."""
     taught, rows = np.flatnonzero(lessons.targets != TIED), []
     for method, logits in hold_out(lessons, course, "auto", progress, 3).by_method.items():
         each = {"": f_of(lessons, logits, taught)} | f_by_line(lessons, logits, taught)
