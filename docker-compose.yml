@@ -95,6 +95,17 @@ services:
       - ${FLOW_FOLDER:-./runs}:/watched:ro
       - flow:/var/lib/cellwarden
 
+  microscope:
+    <<: *service
+    profiles: [microscope]
+    command: [serve, microscope]
+    env_file:
+      - { path: microscope.env, required: false }
+    environment: *gateway
+    volumes:
+      - ${MICROSCOPE_FOLDER:-./cultures}:/watched:ro
+      - microscope:/var/lib/cellwarden
+
   printer:
     <<: *service
     profiles: [printer]
@@ -166,6 +177,7 @@ services:
 volumes:
   chip-scanner:
   flow:
+  microscope:
   printer:
   rabbitmq:
   minio:

@@ -18,6 +18,8 @@ scrape_configs:
     dns_sd_configs: [{ names: [chip-scanner], type: A, port: 9420 }]
   - job_name: flow
     dns_sd_configs: [{ names: [flow], type: A, port: 9420 }]
+  - job_name: microscope
+    dns_sd_configs: [{ names: [microscope], type: A, port: 9420 }]
   - job_name: printer
     dns_sd_configs: [{ names: [printer], type: A, port: 9420 }]
   - job_name: rabbitmq

@@ -17,7 +17,8 @@ from tests.platform.probes import eventually, get
 from tests.services.harness import Project, Up, cellwarden, gone, lines
 
 SERVICES = {"api", "fitter-1", "fitter-2", "segmenter", "trainer", "inference"}
-NAMES = SERVICES | {"chip-scanner", "flow", "rabbitmq", "minio", "prometheus"}
+GATEWAYS = {"chip-scanner", "flow", "microscope"}
+NAMES = SERVICES | GATEWAYS | {"rabbitmq", "minio", "prometheus"}
 
 
 def test_status_gives_a_line_for_each_process(up):
@@ -34,7 +35,7 @@ def test_prometheus_scrapes_every_process(up):
 
     eventually(lambda: answering("up == 1") == NAMES, "every target to be scraped")
     assert answering("cellwarden_messages_total") == SERVICES
-    assert answering("cellwarden_gateway_spooled") == {"chip-scanner", "flow"}
+    assert answering("cellwarden_gateway_spooled") == GATEWAYS
     eventually(lambda: answering('rabbitmq_queue_messages{queue="cellwarden.fitter"}'))
 
 

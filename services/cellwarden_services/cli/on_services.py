@@ -71,7 +71,15 @@ def status(home: HomeFolder = None, as_json: Json = False) -> None:
 
 def serve(
     service: Literal[
-        "api", "fitter", "segmenter", "trainer", "inference", "chip-scanner", "flow", "printer"
+        "api",
+        "fitter",
+        "segmenter",
+        "trainer",
+        "inference",
+        "chip-scanner",
+        "flow",
+        "microscope",
+        "printer",
     ],
     env_file: Annotated[
         Path | None,
