@@ -328,6 +328,10 @@ class Assay[OptionsT: Strict, ResultT: Result](ABC):
         """Which part of which plan the measurement says that it is."""
         return None
 
+    def series(self, result: ResultT) -> str | None:
+        """The name of what it follows over time, such as a culture. A facility groups by it."""
+        return None
+
     @abstractmethod
     def learning(self) -> Learning[Any]:
         """How its models are trained."""

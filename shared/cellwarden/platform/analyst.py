@@ -52,6 +52,7 @@ class Analyst:
             model_version=version,
             alert=alert,
             part=assay.part(analysis.result),
+            series=assay.series(analysis.result),
         )
 
     def _analyse(

@@ -100,6 +100,8 @@ class Analysed(Event):
     """Whether the result is one that somebody must look at."""
     part: Part | None = None
     """Its place in a planned experiment, if it names one."""
+    series: str | None = None
+    """What it follows over time, such as a culture, if it names that."""
 
 
 class SpectrumFitted(Analysed):

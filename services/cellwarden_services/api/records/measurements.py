@@ -18,6 +18,7 @@ from cellwarden_services.api.records import (
     models,
     outbox,
     search,
+    series,
     spelling,
 )
 from cellwarden_services.api.records.database import Database
@@ -98,6 +99,8 @@ def add_result(database: Database, event: events.Analysed) -> None:
             measurement.alert = event.alert
             if event.part and measurement.result_id is None:
                 enrolments.join_plan(session, measurement, event.part)
+            if event.series:
+                series.follow(session, measurement, event.series)
             _classify(session, measurement, analysis)
 
 

@@ -10,7 +10,7 @@ from cellwarden.platform.rest.base import Body, Failure, Id, Name, Note, Stored
 from cellwarden.platform.rest.samples import MAX_SELECTED, Ids, State
 
 MAX_ENROLLED = MAX_SELECTED
-ExperimentKind = Literal["group", "screen"]
+ExperimentKind = Literal["group", "screen", "series"]
 StepState = Literal["running", "interrupted", "done"]
 Attempt = Annotated[int, Field(ge=1, le=1000)]
 _Moment = Annotated[
