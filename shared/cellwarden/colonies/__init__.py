@@ -1,1 +1,5 @@
-"""Grades iPSC colonies in phase contrast."""
+"""Which parts of an iPSC culture are good, from a phase-contrast image."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

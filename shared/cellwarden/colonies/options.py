@@ -50,6 +50,3 @@ class Simulation(Strict):
         description="Follow each culture for this many days, an image a day, as it grows and "
         "starts to differentiate.",
     )
-    day: int | None = Field(
-        default=None, ge=1, le=30, description="With --days, the day to start from."
-    )

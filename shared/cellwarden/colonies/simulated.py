@@ -31,7 +31,7 @@ def write_simulated(folder: Path, index: int, settings: Simulation) -> tuple[Pat
 
 def simulated(index: int, settings: Simulation) -> tuple[str, Scene]:
     """Image number `index`, and its name."""
-    culture, day = divmod(index + (settings.day or 1) - 1, settings.days or 1)
+    culture, day = divmod(index, settings.days or 1)
     layout = np.random.default_rng([settings.seed, culture])
     lines = [line for line in LINES["testing"] if settings.line in (None, line.name)]
     good, moderate, poor = (float(settings.grade in (None, grade)) for grade in GRADES)

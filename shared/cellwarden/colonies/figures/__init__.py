@@ -1,0 +1,1 @@
+"""The figures of one image, and of a culture over its days."""
