@@ -3,12 +3,13 @@
 import random
 from dataclasses import dataclass
 
+from cellwarden.screens.geometry import MOST_CODE_DROPS
 from cellwarden.screens.layout import winding
 from cellwarden.screens.plan import Drop, Plan
 
 type Site = tuple[int, int]
 """Row and column, as the plan counts them."""
-_CODE_DROPS, _CODE_SITES, _RINGS = 10, 28, 3
+_CODE_SITES, _RINGS = 28, 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def code_sites(plan: Plan, number: int) -> tuple[Site, ...]:
 
 def new_code(plan: Plan, number: int, lid_id: str) -> tuple[Site, ...]:
     sites = code_sites(plan, number)
-    return tuple(random.Random(lid_id).sample(sites, min(_CODE_DROPS, len(sites) // 2)))
+    return tuple(random.Random(lid_id).sample(sites, min(MOST_CODE_DROPS, len(sites) // 2)))
 
 
 def pattern_of(plan: Plan, number: int, code: tuple[Site, ...]) -> Pattern:

@@ -8,6 +8,8 @@ from cellwarden.screens.design import Design
 
 LARGEST_DROP_UL = 35
 """Larger drops run when the lid is turned over."""
+MOST_CODE_DROPS = 10
+"""With the markers, the printer seeds up to so many more, which tell one lid from another."""
 _RADIUS_MM = {10: 41.0, 15: 66.0}
 """Drops hang inside the dish, whose wall is about 86 or 136 mm across, and keep 2 mm from it."""
 _USUAL_SIDE = {10: 8, 15: 10}

@@ -11,7 +11,7 @@ from string import ascii_uppercase
 from cellwarden.errors import InputError
 from cellwarden.screens import evaporation, layout, stocks
 from cellwarden.screens.design import Design
-from cellwarden.screens.geometry import Grid, Place, grid_of
+from cellwarden.screens.geometry import MOST_CODE_DROPS, Grid, Place, grid_of
 from cellwarden.screens.plan import Drop, Lid, Loading, Plan
 from cellwarden.screens.treatments import Treatment, treatments
 
@@ -30,7 +30,9 @@ def make_plan(design: Design) -> Plan:
     for loading in (loading for lid in lids for loading in lid.loadings):
         loads_ul[loading.solution - 1] += loading.load_ul
     made = stocks.recipes(design, given, loads_ul)
-    seeded_ul = sum(len(lid.drops) * design.drop_ul + design.dead_volume_ul for lid in lids)
+    seeded_ul = sum(
+        _seeded(design, lid.drops) * design.drop_ul + design.dead_volume_ul for lid in lids
+    )
     return Plan(
         design=design,
         rows=grid.rows,
@@ -49,6 +51,10 @@ def make_plan(design: Design) -> Plan:
         lids=tuple(lids),
         warnings=tuple(screen.cautions(deal)),
     )
+
+
+def _seeded(design: Design, drops: Sequence[Drop]) -> int:
+    return len(drops) + MOST_CODE_DROPS * design.marker
 
 
 @dataclass(frozen=True)
@@ -161,7 +167,7 @@ class _Screen:
             number=number,
             drops=tuple(drops),
             loadings=tuple(loadings),
-            seeding_s=evaporation.seeding_s(self._design, len(drops)),
+            seeding_s=evaporation.seeding_s(self._design, _seeded(self._design, drops)),
             dosing_s=self._dosing_s(list(placed.values())),
             photographing_s=evaporation.photographing_s(self._design, len(placed)),
         )
