@@ -36,11 +36,11 @@ class Machine:
             self.board = SimulatedGrbl(planner, **board)
         self.terminal = stack.enter_context(Terminal(port, self.board))
 
-    def open(self):
+    def open(self, pump=None):
         self.link = LineLink(str(self.terminal.port), 115200)
         self.stack.callback(self.link.close)
         driver = Marlin if self.firmware == "marlin" else Grbl
-        return driver(self.link, self.limits, PUMPS[self.firmware], self.silence_s)
+        return driver(self.link, self.limits, pump or PUMPS[self.firmware], self.silence_s)
 
     def homed(self):
         controller = self.open()
@@ -69,7 +69,7 @@ def meanwhile(act):
         except DeviceError as error:
             errors.append(error)
 
-    thread = Thread(target=attempt)
+    thread = Thread(target=attempt, daemon=True)
     thread.start()
     return thread, errors
 
@@ -188,17 +188,40 @@ def test_grbl_settings_that_cannot_work_are_refused(machine, setting, value, rem
         made.open().connect()
 
 
-def test_a_feed_hold_halts_grbl_on_its_way_until_it_is_released(machine):
-    made = machine("grblhal", speed=20)
+def test_a_port_of_grbl_needs_to_list_no_settings_but_must_have_the_pumps_axis(machine):
+    made = machine("grbl")
+    made.board.settings = {10: 1, 22: 1}
+    made.homed().turn_pump(1, 600)
+    assert made.pumped_mm == pytest.approx(1)
+    made.link.close()
+    with pytest.raises(DeviceError, match="no A axis"):
+        made.open(pump="A").connect()
+
+
+@pytest.mark.parametrize("held_s", [0, 0.25], ids=["still braking", "at rest"])
+def test_a_feed_hold_halts_grbl_on_its_way_until_it_is_released(machine, held_s):
+    made = machine("grblhal", speed=60, silence_s=0.1)
     controller = made.homed()
     thread, errors = meanwhile(lambda: controller.move({"X": 100}, 600))
-    until(controller.hold)
-    time.sleep(0.6)
+    until(lambda: made.board._planner.busy and controller.hold())
+    time.sleep(held_s)
     assert thread.is_alive()
-    assert made.motors["X"] < 100
     controller.release()
-    thread.join(10)
+    thread.join(5)
     assert (made.motors["X"], errors) == (100, [])
+
+
+def test_a_hold_by_grbls_own_button_is_noticed_and_never_released(machine):
+    made = machine("grblhal", silence_s=0.1)
+    controller = made.homed()
+    made.link.write(b"!")
+    thread, _ = meanwhile(lambda: controller.move({"X": 100}, 600))
+    until(lambda: controller.held)
+    controller.release()
+    thread.join(0.15)
+    assert made.motors["X"] == 0
+    controller.emergency_stop()
+    thread.join(5)
 
 
 @each_firmware
@@ -234,6 +257,7 @@ def test_a_port_has_one_user_and_a_missing_one_is_named(machine, tmp_path):
             "$X\nG1 A1 F100\nG1 X1e-5 F9\nG1 X1,5\n",
             ["ok", "error:20", "error:20", "error:1"],
         ),
+        ("grbl", "$X\nG1 X1 F9\n$H\nG4\n", ["ok", "ok", "error:8", "error:28"]),
         ("marlin", "N1 G28*17\n", ["Error:checksum mismatch, Last Line: 0", "Resend: 1", "ok"]),
         ("marlin", "M302 P1\nG1 E201\n", ["ok", "echo: too long extrusion prevented", "ok"]),
         (

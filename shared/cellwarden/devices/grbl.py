@@ -17,17 +17,21 @@ from cellwarden.devices.motion import HOMING_S, Controller, Position
 _AXES = "XYZABC"
 _NUMBERS = r"(-?\d+\.\d+(?:,-?\d+\.\d+)+)"
 _GREETING = re.compile(r"Grbl(?:HAL)? \d\.\d+\w?")
-_STATUS = re.compile(rf"<(\w+)(?::\d+)?\|([MW])Pos:{_NUMBERS}(?:\|.*)?>")
+_STATUS = re.compile(rf"<(\w+(?::\d+)?)\|([MW])Pos:{_NUMBERS}(?:\|.*)?>")
 _OFFSET = re.compile(rf"\|WCO:{_NUMBERS}")
 _SETTING = re.compile(r"\$(\d+)=(\d+(?:\.\d+)?)")
 _INCHES, _SOFT_LIMITS, _HOMING, _STEPS_PER_MM = 13, 20, 22, 100
 _POLL_S = 0.2
+_HOMING_REQUIRED = "ALARM:11"
+"""grblHAL's word after its greeting, for the lock that GRBL starts in without one."""
 _MEANINGS = {
     "ALARM:1": "a limit switch was hit",
     "ALARM:2": "a move lies beyond the controller's own soft limits",
     "ALARM:3": "it was reset while moving",
     "ALARM:8": "homing could not clear a limit switch",
     "ALARM:9": "homing found no limit switch",
+    "ALARM:10": "its emergency stop is pressed",
+    "error:5": "it has homing switched off; set $22=1",
     "error:9": "it is locked by an alarm",
 }
 
@@ -46,7 +50,9 @@ class Grbl(Controller):
         self._settings: dict[int, float] = {}
         self._offset_mm: list[float] | None = None
         self._holding = Lock()
-        self._travelling = False
+        self._travelling = self._pausing = self._releasing = False
+        self._is_suspended = False
+        """As it last reported, which its own button or door switch can bring about too."""
 
     def connect(self) -> str:
         name = self._greeting()
@@ -60,19 +66,24 @@ class Grbl(Controller):
             raise DeviceError(f"{name} is too old; the printer needs 1.1")
         self._insist("$$", self._patience_s())
         self._check_settings()
+        self._at_rest(self._patience_s(), None)
         return name
+
+    @property
+    def held(self) -> bool:
+        return self._pausing or self._is_suspended
 
     def hold(self) -> bool:
         with self._holding, suppress(DeviceError):
             if self._travelling:
                 self._link.write(b"!")
-                self.held = True
-        return self.held
+                self._pausing, self._releasing = True, False
+        return self._pausing
 
     def release(self) -> None:
         with self._holding, suppress(DeviceError):
-            if self.held:
-                self.held = False
+            if self._pausing:
+                self._pausing, self._releasing, self._is_suspended = False, True, False
                 self._link.write(b"~")
 
     def _greeting(self) -> str | None:
@@ -83,20 +94,17 @@ class Grbl(Controller):
         return None
 
     def _check_settings(self) -> None:
+        """A port of GRBL may list only some of them."""
         settings = self._settings
-        if not int(settings.get(_HOMING, 0)) & 1:
+        if not int(settings.get(_HOMING, 1)) & 1:
             raise DeviceError("the controller has homing switched off; set $22=1")
         if settings.get(_INCHES):
             raise DeviceError("the controller reports in inches; set $13=0")
         if self._pump_axis == "Z" and settings.get(_SOFT_LIMITS):
             raise DeviceError("the controller's soft limits would stop a pump on Z; set $20=0")
         for axis in self._axes:
-            if not (steps := settings.get(_STEPS_PER_MM + _AXES.index(axis))):
-                raise DeviceError(
-                    f"the controller has no {axis} axis; on a board with three, drive the pump "
-                    "as Z and fix the head's height"
-                )
-            self._resolution_mm[axis] = 1 / steps + 0.002
+            if steps := settings.get(_STEPS_PER_MM + _AXES.index(axis)):
+                self._resolution_mm[axis] = 1 / steps + 0.002
 
     def _home(self) -> Position:
         self._insist("$H", HOMING_S)
@@ -127,7 +135,7 @@ class Grbl(Controller):
                 return
         raise DeviceError(f"the controller does not acknowledge {line}")
 
-    def _at_rest(self, patience_s: float, on_course: Callable[[Position], bool]) -> Position:
+    def _at_rest(self, patience_s: float, on_course: Callable[[Position], bool] | None) -> Position:
         self._link.write(b"?")
         found = self._await(patience_s, on_course, for_ok=False)
         assert found is not None
@@ -137,7 +145,7 @@ class Grbl(Controller):
         self, patience_s: float, on_course: Callable[[Position], bool] | None, *, for_ok: bool
     ) -> Position | None:
         """None for an `ok`, or the position at rest. Without `on_course`, an alarm is rest too."""
-        deadline, rests = time.monotonic() + patience_s, 0
+        deadline, lost_at = time.monotonic() + patience_s, None
         while time.monotonic() < deadline:
             line = self._link.receive(min(_POLL_S, self._silence_s))
             if line is None:
@@ -146,21 +154,34 @@ class Grbl(Controller):
                 return None
             elif status := self._read(line):
                 state, found = status
-                if state in ("Hold", "Door"):
+                if self._follow_hold(state):
                     deadline = time.monotonic() + patience_s
-                if on_course and state == "Alarm":
+                if on_course and state.startswith("Alarm"):
                     raise DeviceError("the controller is locked by an alarm")
                 if on_course and not on_course(found):
                     raise self._abandon("the printer left its course, as after a garbled line")
-                # One report could have been made just before the line ran.
-                rests = rests + 1 if state in ("Idle", "Alarm") else 0
-                if rests > for_ok:
+                if not state.startswith(("Idle", "Alarm")):
+                    lost_at = None
+                elif not for_ok or (lost_at and time.monotonic() > lost_at):
                     return found
+                else:
+                    # This report could have been made just before the line ran.
+                    lost_at = lost_at or time.monotonic() + self._silence_s
         raise self._abandon("the controller has stopped answering")
+
+    def _follow_hold(self, state: str) -> bool:
+        """Whether it is suspended. GRBL drops a release that comes while it still slows down."""
+        with self._holding:
+            if self._releasing and state.startswith("Hold"):
+                self._link.write(b"~")
+                self._releasing = state != "Hold:0"
+            else:
+                self._releasing, self._is_suspended = False, state.startswith(("Hold", "Door"))
+        return state.startswith(("Hold", "Door"))
 
     def _read(self, line: str) -> tuple[str, Position] | None:
         """The state and machine position, if the line is a status report."""
-        if line.startswith(("error:", "ALARM:")):
+        if line.startswith(("error:", "ALARM:")) and line != _HOMING_REQUIRED:
             meaning = _MEANINGS.get(line, "see GRBL's list of codes")
             raise self._abandon(f"the controller reports {line} ({meaning})")
         if _GREETING.search(line):
@@ -177,6 +198,9 @@ class Grbl(Controller):
                 return None
             values = [work + mm for work, mm in zip(values, self._offset_mm, strict=False)]
         found = dict(zip(_AXES, values, strict=False))
-        if not found.keys() >= set(self._axes):
-            return None
+        if absent := sorted(set(self._axes) - found.keys()):
+            raise self._abandon(
+                f"the controller has no {absent[0]} axis; on a board with three, drive the pump "
+                "as Z and fix the head's height"
+            )
         return status[1], {axis: found[axis] for axis in self._axes}

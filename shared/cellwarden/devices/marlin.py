@@ -11,10 +11,10 @@ from functools import reduce
 from operator import xor
 
 from cellwarden.devices.errors import DeviceError, NotRunError
-from cellwarden.devices.motion import HOMING_S, Controller, Position
+from cellwarden.devices.motion import HOMING_S, Controller, Position, number
 
 _MM = r"(-?\d+\.\d+)"
-_REPORT = re.compile(rf"X:{_MM} Y:{_MM} Z:{_MM} E:{_MM}")
+_REPORT = re.compile(rf"X:{_MM} ?Y:{_MM} ?Z:{_MM}(?: [ABCUVW]:\S+)* ?E:{_MM}")
 _RESEND = re.compile(r"Resend: ?(\d+)")
 _PREPARATION = (
     "G21",
@@ -30,8 +30,8 @@ _PREPARATION = (
 )
 
 
-def numbered(number: int, command: str) -> str:
-    line = f"N{number} {command}"
+def numbered(count: int, command: str) -> str:
+    line = f"N{count} {command}"
     return f"{line}*{reduce(xor, line.encode('ascii'))}"
 
 
@@ -63,7 +63,12 @@ class Marlin(Controller):
         return False
 
     def _home(self) -> Position:
-        return self._exchange(["G28" if "Z" in self._axes else "G28 X Y"], HOMING_S)
+        if "Z" not in self._axes:
+            return self._exchange(["G28 X Y"], HOMING_S)
+        # Most boards home X and Y first, and a run that was cut off has left the nozzle in a lid.
+        # R lifts it to that height, which after a restart is counted from where it stands.
+        lowest_mm, highest_mm = self._limits_mm["Z"]
+        return self._exchange([f"G28 R{number(highest_mm - min(lowest_mm, 0))}"], HOMING_S)
 
     def _run(self, line: str, start: Position, goal: Position, patience_s: float) -> Position:
         return self._exchange([line], patience_s)

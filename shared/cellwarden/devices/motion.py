@@ -45,7 +45,6 @@ class Controller(ABC):
         self._pump_axis, self._axes = pump_axis, (*limits_mm, pump_axis)
         self._resolution_mm = dict.fromkeys(self._axes, 0.011)
         self._position: Position | None = None
-        self.held = False
 
     @abstractmethod
     def connect(self) -> str:
@@ -88,6 +87,11 @@ class Controller(ABC):
                 if made:
                     raise DeviceError(str(error)) from error
                 raise
+
+    @property
+    def held(self) -> bool:
+        """Whether it stands in the middle of a move, which it has yet to finish."""
+        return False
 
     def hold(self) -> bool:
         """Halt the head on its way until `release`, if that can be done. The pump is never held."""

@@ -1,12 +1,15 @@
 """GRBL 1.1 with three axes, or grblHAL with four."""
 
 import re
+import time
 
 from cellwarden.devices.simulated.board import Board, words
 from cellwarden.devices.simulated.planner import Planner
 
 _LINE_BYTES, _STEPS_PER_MM = 80, 800
 _KNOWN = {0, 1, 4, 21, 53, 90, 91, 94}
+_BRAKING_S = 0.1
+"""Of real time."""
 _WORK_OFFSET_MM = -12.5
 """On each axis, as another program may have left it in the board's memory."""
 
@@ -26,10 +29,20 @@ class SimulatedGrbl(Board):
                 self._report()
             elif piece == b"\x18":
                 self._reset()
-            elif piece in (b"!", b"~"):
-                self._planner.held = piece == b"!" and not self._locked and not self._homing
+            elif piece == b"!":
+                self._hold()
+            elif piece == b"~":
+                self._planner.held &= self._is_braking()
             elif not self._critical:
                 super().receive(piece)
+
+    def _hold(self) -> None:
+        planner = self._planner
+        if not (planner.held or self._locked or (self._homing and self._waiting)):
+            planner.held, self._braked_at = True, time.monotonic() + _BRAKING_S * planner.busy
+
+    def _is_braking(self) -> bool:
+        return time.monotonic() < self._braked_at
 
     def _boot(self) -> None:
         self._locked = bool(self.settings[22])
@@ -37,9 +50,11 @@ class SimulatedGrbl(Board):
 
     def _greet(self) -> None:
         self._critical = self._homing = self._relative = False
-        self._feed, self._reports = 0.0, 0
+        self._feed, self._reports, self._braked_at = 0.0, 0, 0.0
         self.said += ["", f"{'GrblHAL 1.1f' if self._hal else 'Grbl 1.1h'} ['$' for help]"]
-        if self._locked:
+        if self._locked and self._hal:
+            self.said += ["ALARM:11", "[MSG:Homing cycle required]"]
+        elif self._locked:
             self.said.append("[MSG:'$H'|'$X' to unlock]")
 
     def _reset(self) -> None:
@@ -59,7 +74,8 @@ class SimulatedGrbl(Board):
         if self._homing and self._waiting and not self._hal:
             return
         moving = "Home" if self._homing else "Run"
-        state = "Hold:0" if planner.held else moving if planner.busy else "Idle"
+        held = f"Hold:{self._is_braking():d}"
+        state = held if planner.held else moving if planner.busy else "Idle"
         kind, less_mm = ("M", 0.0) if self.settings[10] & 1 else ("W", _WORK_OFFSET_MM)
         place = ",".join(
             f"{round(mm * _STEPS_PER_MM) / _STEPS_PER_MM - less_mm:.3f}"
@@ -82,6 +98,8 @@ class SimulatedGrbl(Board):
             self.said.append(f"error:{error}" if error else "ok")
 
     def _system(self, line: str) -> int:
+        if self._planner.busy:
+            return 8
         if line == "$$":
             self.said += [f"${number}={value}" for number, value in self.settings.items()]
         elif line == "$X":
@@ -91,7 +109,7 @@ class SimulatedGrbl(Board):
         elif not self.settings[22]:
             return 5
         else:
-            self._planner.home("XYZ")
+            self._planner.home("ZXY")
             self._locked, self._homing, self._waiting = False, True, True
         return 0
 
@@ -108,6 +126,8 @@ class SimulatedGrbl(Board):
         planned = self._planner.planned
         if codes - _KNOWN or values.keys() - {*planned, "F", "P"}:
             return 20
+        if 4 in codes and "P" not in values:
+            return 28
         self._feed = values.get("F", self._feed)
         self._relative = 91 in codes or (self._relative and 90 not in codes)
         offset_mm = 0 if 53 in codes else _WORK_OFFSET_MM

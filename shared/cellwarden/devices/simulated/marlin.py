@@ -1,4 +1,4 @@
-"""Marlin 2, with a cold extruder."""
+"""Marlin 2 as on most 3D printers: its extruder is cold, and Z homes last."""
 
 import re
 import time
@@ -97,7 +97,9 @@ class SimulatedMarlin(Board):
             case "G0" | "G1":
                 self._move(values)
             case "G28":
-                self._planner.home(given or "XYZ")
+                if values.get("R", 0) > max(self._planner.planned["Z"], 0):
+                    self._planner.add({"Z": values["R"]}, self._feed)
+                self._planner.home([axis for axis in "XYZ" if axis in given] or "XYZ")
                 self._waiting = True
             case "G4" | "M400":
                 self._waiting = True

@@ -54,8 +54,8 @@ class Planner:
             self._queue.append(_Move(goal, length_mm / peak + peak / _ACCELERATION_MM_PER_S2))
 
     def home(self, axes: Iterable[str]) -> None:
-        """Z goes first."""
-        for axis in sorted(self._home.keys() & set(axes), reverse=True):
+        """In that order."""
+        for axis in filter(self._home.__contains__, axes):
             self._origin[axis] = 0
             self.add({axis: self._home[axis]}, _HOMING_MM_PER_MIN)
 

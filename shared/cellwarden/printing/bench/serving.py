@@ -116,7 +116,7 @@ class Bench:
         simulation, physics = self._simulation, self._physics
         marlin, resets = simulation.firmware == "marlin", simulation.resets_on_open
         axes = [axis for axis in physics.world.head_mm if axis != physics.pump_axis]
-        home = {axis: (TRAVEL_MM["Z"] * (axis == "Z") if marlin else -1.0) for axis in axes}
+        home = dict.fromkeys(axes, 0.0 if marlin else -1.0)
         planner = Planner(physics.world.head_mm, home, physics.moved, simulation.speed)
         if marlin:
             ends_mm = {axis: (0.0, float(mm)) for axis, mm in TRAVEL_MM.items()}
