@@ -55,7 +55,8 @@ def test_a_terminal_is_prompted_stopped_by_ctrl_c_and_resumed(tmp_path):
         shown("The lid is drying")
     assert process.returncode == 1
     assert printer("simulate", "--firmware", "marlin", "--lost-share", 0, *where).exit_code == 0
-    assert "Seeded 19 drops. Dose" in printer("seed", plan, lid, "--yes", *where).stdout
+    assert "Seeded 19 drops. Dose" in printer("resume", "--yes", *where).stdout
+    assert "no stage of screen lid 1 is unfinished" in printer("resume", *where).stderr
     status = json.loads(printer("status", lid, "--json").stdout)
     assert (status["next_stage"], status["simulated"]) == ("dose", True)
 

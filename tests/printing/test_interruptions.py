@@ -1,4 +1,7 @@
-"""No drop is dosed twice or skipped silently, as the simulated bench's ground truth judges it."""
+"""No drop is dosed twice or skipped silently, as the simulated bench's ground truth judges it.
+
+These try each kind of step, and `benchmarks.printer_faults` tries every one.
+"""
 
 import copy
 import itertools
@@ -17,7 +20,7 @@ from cellwarden.printing.pattern import place_mm
 from tests.printing.rig import COARSE, at_each_step, misdeeds, plan_of, run, seeded
 
 TINY = plan_of(doses=(1,), rows=1, replicates=1, marker=False)
-PUMPING = r" [AE]\d"
+PUMPING = "G1 [AE]"
 both = pytest.mark.parametrize("firmware", ["grblhal", "marlin"])
 
 
@@ -69,24 +72,29 @@ def struck(trial, task="dose", **fault):
 
 
 @both
-def test_the_port_may_drop_at_any_line(trial):
-    doubts = 0
-    for line in itertools.count():
+def test_the_port_may_drop_anywhere_in_a_run(trial):
+    # A drop takes 6 lines on GRBL and 9 on Marlin, so each trial strikes another of them.
+    for line in itertools.count(0, 13):
         first, fates = struck(trial, kind="unplug-after", after_lines=line)
         assert fates.count("dosed") >= len(fates) - 1
-        doubts += "in doubt" in fates
         if first.state == "done":
             break
         assert "connection" in first.step
     assert line > 40
-    assert 3 <= doubts <= 9
 
 
-@pytest.mark.parametrize(
-    ("firmware", "task"), [("grblhal", "seed"), ("grblhal", "dose"), ("marlin", "dose")]
-)
+@both
+@pytest.mark.parametrize(("kind", "given_ul"), [("unplug", 0), ("unplug-after", 5)])
+def test_a_drop_is_flagged_whether_or_not_its_line_got_through(trial, kind, given_ul):
+    _, fates = struck(trial, kind=kind, matching=PUMPING, after_lines=7)
+    assert fates.count("in doubt") == 1
+    [dish] = trial.bench.world().dishes.values()
+    assert sum(drop.added_ul for drop in dish.drops) == pytest.approx(10 + given_ul, abs=0.1)
+
+
+@pytest.mark.parametrize(("firmware", "task"), [("grblhal", "seed"), ("marlin", "dose")])
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
-def test_the_process_may_die_around_any_entry_of_the_journal_or_stroke_of_the_pump(trial, task):
+def test_the_process_may_die_around_each_kind_of_entry_and_stroke(trial, task):
     def dying_at(step):
         def strike(steps=itertools.count()):  # noqa: B008
             # From then on, nothing more reaches the journal.
@@ -99,15 +107,12 @@ def test_the_process_may_die_around_any_entry_of_the_journal_or_stroke_of_the_pu
 
         return interrupted
 
-    flagged = 0
-    for step in itertools.count():
+    # Four entries and six strokes of flushing come first. Then a drop is flagged after its entry,
+    # after its stroke, and before the entry which follows that.
+    for step in (1, 3, 5, 10, 11, 13, 14, 15, 16, 17, 18):
         first, fates = trial(dying_at(step), task)
-        assert fates.count("dosed") >= len(fates) - 1
-        flagged += len(fates) - fates.count("dosed")
-        if first.state == "done":
-            break
-    # Each of the three drops: after its entry, after its stroke, and before the next entry.
-    assert flagged == 9
+        assert first.state == "failed"
+        assert len(fates) - fates.count("dosed") == (step in (15, 16, 17))
 
 
 @both

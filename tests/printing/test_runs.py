@@ -91,6 +91,27 @@ def test_a_lid_that_is_knocked_in_a_changeover_is_found_again(tmp_path):
         assert aiming_error_mm(lid, bench.truth(lid.id)) < 0.2
 
 
+def test_a_lid_that_is_picked_up_to_read_its_label_is_found_again(tmp_path):
+    with seeded(tmp_path, plan_of(marker=False), camera=COARSE) as (_, lid):
+        pass
+    with Bench(tmp_path / "printer") as bench, Station(tmp_path / "printer") as station:
+        knocks = [(1.5, -1)]
+
+        def knock(_, status):
+            if status.question and status.question.topic == "orientation" and knocks:
+                bench.knock(*knocks.pop())
+
+        assert "6 dosed" in run(station, "dose", lid, knock).step
+        assert not knocks
+        assert aiming_error_mm(lid, bench.truth(lid.id)) < 0.2
+
+
+def test_the_plan_has_suspension_for_every_drop_that_is_seeded(tmp_path):
+    with seeded(tmp_path, PLAN) as (station, lid):
+        seeded_ul = sum(drop.volume_ul for drop in station.bench.truth(lid.id).drops)
+    assert PLAN.suspension_ul > seeded_ul + PLAN.design.dead_volume_ul
+
+
 def test_seeding_goes_on_in_line_when_the_lid_was_taken_off_halfway(tmp_path):
     set_up_simulated(tmp_path, Simulation(camera=COARSE, lost_share=0))
     lid = LidFolder.create(tmp_path / "lid", plan_of(rows=3, replicates=3), 1, lid_id="first")
@@ -115,6 +136,19 @@ def test_the_evaporation_clock_runs_on_through_an_interruption(tmp_path):
         assert "6 dosed" in run(station, "dose", lid).step
     [warning] = lid.record().warnings
     assert 60 < int(warning.removeprefix("The lid was out for ").split()[0]) < 66
+
+
+@pytest.mark.parametrize(
+    ("dosed", "warning"), [(0, "Dosing began 34.0 h after seeding"), (3, "spread over 10.0 h")]
+)
+def test_dosing_that_is_resumed_much_later_is_recorded(tmp_path, dosed, warning):
+    with seeded(tmp_path, PLAN, camera=COARSE) as (station, lid):
+        run(station, "dose", lid, lambda r, s: s.total and s.done == dosed and r.stop())
+        station.bench.call(do="incubate", lid_id=lid.id)
+        station.bench.call(do="wait", until_s=station.now_s() + 9.94 * 3600)
+        shown = run(station, "dose", lid).warnings
+    assert shown == lid.record().warnings
+    assert [warning in one for one in shown] == [True]
 
 
 def test_going_on_early_or_with_dosing_unfinished_is_asked_and_recorded(tmp_path, monkeypatch):

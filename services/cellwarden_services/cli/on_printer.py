@@ -1,6 +1,7 @@
 """`printer`: runs the hanging-drop printer from a terminal. It needs no server."""
 
 import json
+import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -59,6 +60,7 @@ def register(app: typer.Typer) -> None:
     group.command()(seed)
     for task, about in _LATER_STAGES.items():
         group.command(task, help=about)(_stage_command(task))
+    group.command()(resume)
     group.command()(status)
     app.add_typer(group, name="printer", help="Seed, dose and photograph hanging drops.")
 
@@ -150,10 +152,18 @@ def _stage_command(task: Task) -> Command:
         with Printer().blaming(folder):
             lid = printing.LidFolder(folder)
         _conduct(task, lid, printer, simulated, yes)
-        if task == "photograph":
-            Printer().line(f"Next: cellwarden spheroids {folder}")
 
     return command
+
+
+def resume(printer: Folder = None, simulated: Simulated = False, yes: Yes = False) -> None:
+    """Go on with the stage that this printer left unfinished, even one that its gateway began."""
+    folder = _folder(printer, simulated=simulated)
+    with Printer().blaming(folder):
+        lid = printing.LidFolder(printing.Station(folder).last_lid())
+        if (stage := lid.next_stage()) is None or lid.stages()[stage].state != "interrupted":
+            raise InputError(f"no stage of {lid.name} is unfinished; its folder is {lid.path}")
+    _conduct(stage, lid, printer, simulated, yes)
 
 
 def status(folder: LidPath, as_json: Json = False) -> None:
@@ -204,3 +214,5 @@ def _conduct(
         out.remark(ended.step)
         raise typer.Exit(1)
     out.line(ended.step + " (Simulated.)" * ended.simulated)
+    if lid and task == "photograph":
+        out.line(f"Next: cellwarden spheroids {shlex.quote(str(lid.path))}")

@@ -8,6 +8,7 @@ from cellwarden.screens.plan import Solution
 
 type Stage = Literal["seed", "dose", "photograph"]
 STAGES: tuple[Stage, ...] = ("seed", "dose", "photograph")
+DOING = {"seed": "seeding", "dose": "dosing", "photograph": "photographing"}
 type Task = Literal[
     "check", "flush", "calibrate-pump", "calibrate-camera", "dry-run", "seed", "dose", "photograph"
 ]

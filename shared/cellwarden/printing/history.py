@@ -22,7 +22,6 @@ class Event(Strict):
         "not pumped",
         "missing",
         "pictured",
-        "warned",
         "finished",
     ]
     """`pumping` is written before the pump is told to turn, and `pumped` once it has."""
@@ -30,7 +29,7 @@ class Event(Strict):
     at_s: float
     drop: str = ""
     text: str = ""
-    """What was loaded, or the warning."""
+    """What was loaded."""
     um_per_px: float | None = None
     simulated: bool = False
 
@@ -40,6 +39,9 @@ class StageHistory:
     began_s: float | None = None
     finished_s: float | None = None
     last_s: float = 0
+    first_drop_s: float | None = None
+    ended_s: float = 0
+    """At its last drop so far, since the answer that finishes a stage can come much later."""
     done: set[str] = field(default_factory=set)
     in_doubt: set[str] = field(default_factory=set)
     """The pump may have turned for these. They are never pumped into again."""
@@ -50,6 +52,11 @@ class StageHistory:
     replaced: bool = False
     """Whether the lid has been put on the printer anew since its first drop."""
 
+    @property
+    def out_s(self) -> float:
+        """Up to its last entry."""
+        return self.earlier_out_s + self.last_s - (self.out_since_s or self.last_s)
+
     def has_dealt_with(self, drop: str) -> bool:
         return drop in self.done or drop in self.in_doubt or drop in self.missing
 
@@ -57,15 +64,22 @@ class StageHistory:
 class History:
     def __init__(self, events: Iterable[Event]) -> None:
         self.stages = {stage: StageHistory() for stage in STAGES}
-        self.warnings: list[str] = []
         self.um_per_px: float | None = None
         self.simulated: bool | None = None
         for event in events:
             self.add(event)
 
+    @staticmethod
+    def before(stage: Stage) -> Stage:
+        return STAGES[STAGES.index(stage) - 1]
+
     def add(self, event: Event) -> None:
         stage = self.stages[event.stage]
-        stage.last_s = event.at_s
+        # A run that is begun and left at its first question shows nothing about the lid.
+        if event.kind != "began" or stage.began_s is None:
+            stage.last_s = event.at_s
+        if event.kind in ("pumping", "pictured"):
+            stage.first_drop_s, stage.ended_s = stage.first_drop_s or event.at_s, event.at_s
         match event.kind:
             case "began":
                 stage.began_s, self.simulated = stage.began_s or event.at_s, event.simulated
@@ -87,7 +101,5 @@ class History:
                 self.um_per_px = event.um_per_px or self.um_per_px
             case "missing":
                 stage.missing.add(event.drop)
-            case "warned" if event.text not in self.warnings:
-                self.warnings.append(event.text)
             case "finished":
-                stage.finished_s = event.at_s
+                stage.finished_s, stage.ended_s = event.at_s, stage.ended_s or event.at_s

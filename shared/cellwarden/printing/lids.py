@@ -11,14 +11,15 @@ from typing import Literal, Self
 from cellwarden.assay import Strict
 from cellwarden.devices.journal import Journal, sync
 from cellwarden.errors import InputError
+from cellwarden.printing import timing
 from cellwarden.printing.dialogue import STAGES, Stage
 from cellwarden.printing.history import FORMAT_VERSION, Event, History
 from cellwarden.printing.pattern import Site, new_code, pattern_of
+from cellwarden.screens.geometry import grid_of
 from cellwarden.screens.lid import LID_FILE, DropRecord, Fate, LidRecord
 from cellwarden.screens.plan import Plan
 from cellwarden.screens.storing import read_json, write_json
 
-INCUBATION_S = 24 * 3600
 _UNDOSED, _UNPICTURED = "its turn is to come", "it has yet to be photographed"
 TO_COME = ("", _UNDOSED, _UNPICTURED)
 """The notes of the drops with which nothing is wrong."""
@@ -61,6 +62,8 @@ class LidFolder:
     ) -> Self:
         """Or open it, if it is that lid of that plan already. Its code follows from its id."""
         plan.lid(number)
+        # A plan's file can be edited, so its drops' size is checked again.
+        grid_of(plan.design)
         if not (path / _IDENTITY_FILE).exists():
             path.mkdir(parents=True, exist_ok=True)
             if any(f.name != _JOURNAL_FILE and f.name[0] != "." for f in path.iterdir()):
@@ -115,11 +118,10 @@ class LidFolder:
         """When the next stage should begin, if it follows an incubation."""
         if (stage := self.next_stage()) is None or stage == "seed":
             return None
-        before = self.history().stages[STAGES[STAGES.index(stage) - 1]]
-        return _date((before.finished_s or 0) + INCUBATION_S)
+        return _date(timing.due_s(self.history(), stage))
 
     def record(self) -> LidRecord:
-        history = self.history()
+        history, limit_s = self.history(), self.plan.longest_out_s
         drops = [drop.name for drop in self.plan.lid(self.number).drops if drop.solution]
         return LidRecord(
             plan=self.plan,
@@ -127,7 +129,7 @@ class LidFolder:
             drops=tuple(_drop_record(name, history) for name in drops),
             um_per_px=history.um_per_px,
             simulated=bool(history.simulated),
-            warnings=tuple(history.warnings),
+            warnings=tuple(w for stage in STAGES for w in timing.warnings(history, stage, limit_s)),
         )
 
     def files(self) -> list[Path]:

@@ -11,11 +11,11 @@ from cellwarden.errors import InputError
 from cellwarden.printing import aligning, stages, upkeep
 from cellwarden.printing.bench.operator import SimulatedOperator
 from cellwarden.printing.desk import Desk, Stopped
-from cellwarden.printing.dialogue import STAGES, State, Status, Task
+from cellwarden.printing.dialogue import DOING, STAGES, State, Status, Task
 from cellwarden.printing.head import Head
 from cellwarden.printing.lids import LidFolder
 from cellwarden.printing.station import Station
-from cellwarden.printing.visit import DOING, Visit
+from cellwarden.printing.visit import Visit
 from cellwarden.printing.work import Work
 
 _UPKEEP = {
@@ -105,7 +105,7 @@ class Run:
         if history.simulated not in (None, self._station.simulated):
             kind = "simulated" if history.simulated else "real"
             raise InputError(f"{name} was begun on a {kind} printer, and must stay on one")
-        if any(stage.finished_s for key, stage in history.stages.items() if key == task):
+        if task in STAGES and history.stages[task].finished_s:
             raise InputError(f"the {DOING[task]} of {name} is finished")
         if task != "seed" and not seed.finished_s:
             raise InputError(f"the seeding of {name} is not finished")
@@ -134,6 +134,8 @@ class Run:
         station, task, lid, desk = self._station, self._task, self._lid, self._desk
         history = stack.enter_context(lid.journalling()) if lid and task in STAGES else None
         self._check()
+        if lid and history:
+            station.remember(lid.path)
         has_eyes = task not in ("flush", "calibrate-pump", "dry-run")
         camera = station.open_camera(stack) if has_eyes else None
         self._controller = controller = station.open_controller(stack)

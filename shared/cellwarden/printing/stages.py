@@ -1,6 +1,7 @@
 """The three stages. Each does what the journal does not yet show, and gives its outcome."""
 
 from collections import Counter
+from functools import partial
 
 import cv2
 
@@ -44,11 +45,12 @@ def seed(visit: Visit) -> str:
 
 def dose(visit: Visit) -> str:
     plan, seeded = visit.lid.plan, visit.history.stages["seed"].done
-    drops = {d.name: d for d in visit.lid.pattern.drops if d.solution and d.name in seeded}
-    every = list(drops.values())
+    every = [drop for drop in visit.lid.pattern.drops if drop.solution and drop.name in seeded]
 
-    def waiting(names: tuple[str, ...]) -> list[Drop]:
-        return [drops[n] for n in names if n in drops and not visit.stage.has_dealt_with(n)]
+    def waiting(solution: int | None = None) -> list[Drop]:
+        """By each drop's own solution, which is what the analysis takes it to have had."""
+        left = (drop for drop in every if not visit.stage.has_dealt_with(drop.name))
+        return [drop for drop in left if solution in (None, drop.solution)]
 
     visit.report("Dosing", every)
     visit.begin()
@@ -56,7 +58,7 @@ def dose(visit: Visit) -> str:
     for loading in plan.lid(visit.lid.number).loadings:
         # A wash is still due if the solution that needed it has no drops left.
         wash |= loading.wash
-        if not (left := waiting(loading.drops)):
+        if not (left := waiting(loading.solution)):
             continue
         liquid = label(plan.solution(loading.solution))
         visit.load(liquid, len(left) * plan.design.dose_ul, loading.load_ul, wash=wash)
@@ -64,11 +66,11 @@ def dose(visit: Visit) -> str:
         if not visit.found:
             visit.take_out()
             visit.register()
-            visit.check_reach(waiting(tuple(drops)))
-            for drop in waiting(tuple(drops)):
+            visit.check_reach(waiting())
+            for drop in waiting():
                 visit.report(f"Looking for {drop.name}", every)
                 _is_there(visit, drop)
-        for drop in _short_path(waiting(loading.drops)):
+        for drop in _short_path(waiting(loading.solution)):
             visit.report(f"Dosing {drop.name} with {liquid}", every)
             visit.pump_into(drop, plan.design.dose_ul)
     visit.report("Dosed", every)
@@ -90,7 +92,8 @@ def photograph(visit: Visit) -> str:
         visit.report(f"Photographing {drop.name}", drops)
         if not _is_there(visit, drop):
             continue
-        file, picture = visit.lid.path / picture_name(drop.name), _centred_picture(visit, drop)
+        file = visit.lid.path / picture_name(drop.name)
+        picture = visit.undisturbed(partial(_centred_picture, visit, drop))
         if visit.work.station.simulated:
             write_simulated(file, picture, um_per_px=um_per_px)
         else:
@@ -104,13 +107,7 @@ def photograph(visit: Visit) -> str:
 
 def _is_there(visit: Visit, drop: Drop) -> bool:
     """A drop is written off only if the lid is sure not to have moved."""
-    while True:
-        visit.keep_track()
-        waits = visit.work.desk.waits
-        assert visit.found
-        there = visit.found.has(drop)
-        if waits == visit.work.desk.waits:
-            break
+    there = visit.undisturbed(lambda: bool(visit.found and visit.found.has(drop)))
     if not there:
         visit.note("missing", drop=drop.name)
     return there

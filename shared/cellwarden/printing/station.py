@@ -1,5 +1,6 @@
 """One printer, held by one process: its folder, and the way to its port, camera and clock."""
 
+import os
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,10 +13,14 @@ from cellwarden.devices.journal import claimed
 from cellwarden.devices.link import LineLink
 from cellwarden.devices.marlin import Marlin
 from cellwarden.devices.motion import Controller
+from cellwarden.errors import InputError
 from cellwarden.printing.bench.client import BenchClient, SimulatedCapture, attached
 from cellwarden.printing.bench.simulation import SIMULATION_FILE
 from cellwarden.printing.setup import CALIBRATION_FILE, Calibration, read_calibration, read_setup
 from cellwarden.screens.storing import write_json
+
+_LAST_LID = "last-lid"
+_HELD = "another program holds that printer; if it is the printer's gateway, stop that first"
 
 
 class Station:
@@ -30,7 +35,7 @@ class Station:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(claimed(self.folder / "lock", "another program holds that printer"))
+            stack.enter_context(claimed(self.folder / "lock", _HELD))
             self.calibration = read_calibration(self.folder)
             if self.simulated:
                 self.bench = stack.enter_context(attached(self.folder))
@@ -47,6 +52,16 @@ class Station:
     def keep(self, calibration: Calibration) -> None:
         write_json(self.folder / CALIBRATION_FILE, calibration)
         self.calibration = calibration
+
+    def remember(self, lid_folder: Path) -> None:
+        (draft := self.folder / f".{_LAST_LID}").write_bytes(bytes(lid_folder.resolve()))
+        draft.replace(self.folder / _LAST_LID)
+
+    def last_lid(self) -> Path:
+        """The folder of the last stage that was run, from a terminal or by the gateway."""
+        if not (file := self.folder / _LAST_LID).exists():
+            raise InputError("no lid has been on that printer")
+        return Path(os.fsdecode(file.read_bytes()))
 
     def open_controller(self, stack: ExitStack) -> Controller:
         setup = self.setup

@@ -1,13 +1,14 @@
 """One stay of a lid on the printer: its journal, its evaporation clock, and finding its drops."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from cellwarden.devices.errors import NotRunError
 from cellwarden.errors import InputError
-from cellwarden.printing.dialogue import STAGES, Stage
+from cellwarden.printing import timing
+from cellwarden.printing.dialogue import Stage
 from cellwarden.printing.history import Event, History
-from cellwarden.printing.lids import INCUBATION_S, LidFolder
+from cellwarden.printing.lids import LidFolder
 from cellwarden.printing.pattern import place_mm
 from cellwarden.printing.registration.eyes import CameraEyes
 from cellwarden.printing.registration.finding import FoundLid, find_lid
@@ -15,9 +16,7 @@ from cellwarden.printing.work import Work
 from cellwarden.screens.geometry import footprint_radius_mm
 from cellwarden.screens.plan import Drop
 
-DOING = {"seed": "seeding", "dose": "dosing", "photograph": "photographing"}
 _YES_OR_NO = ("yes", "no")
-_TIME_TOLERANCE = 0.25
 
 
 class Visit:
@@ -27,22 +26,16 @@ class Visit:
         self.found: FoundLid | None = None
         """None while the lid lies as it was seeded."""
         self._waits = work.desk.waits
-        self._left_s = self.stage.last_s
         self._is_flushed = False
 
     def note(self, kind: Any, **fields: Any) -> None:
         fields.setdefault("at_s", self.work.station.now_s())
         self.lid.note(Event(kind=kind, stage=self._name, **fields))
 
-    def warn(self, sentence: str) -> None:
-        """It stays with the lid's record."""
-        self.note("warned", text=sentence)
-        self.work.desk.warn(sentence)
-
     def begin(self) -> None:
         """Settle what must be known before anything moves, and home."""
         work, stage = self.work, self.stage
-        if stage.began_s is None and self._name != "seed":
+        if stage.first_drop_s is None and self._name != "seed":
             self._check_incubation()
         self.note("began", simulated=work.station.simulated)
         work.desk.tell(out_limit_s=self.lid.plan.longest_out_s)
@@ -57,7 +50,7 @@ class Visit:
             if work.ask("stayed", text, choices=_YES_OR_NO) == "yes":
                 work.desk.lid_is_out(stage.out_since_s - stage.earlier_out_s)
             else:
-                self.note("back", at_s=self._left_s)
+                self.note("back", at_s=stage.last_s)
         work.home()
 
     def load(self, liquid: str, needed_ul: float, planned_ul: float, *, wash: bool) -> None:
@@ -90,15 +83,15 @@ class Visit:
         self.note("out")
         self.work.desk.lid_is_out(self.stage.last_s - self.stage.earlier_out_s)
 
-    def register(self) -> FoundLid:
+    def register(self) -> None:
         work, (seed, *_) = self.work, self.history.stages.values()
         work.desk.tell(step="Finding the drops")
         lost = {name for stage in self.history.stages.values() for name in stage.missing}
         eyes = CameraEyes(work, self.lid.name, footprint_radius_mm(self.lid.plan.design.drop_ul))
         unsure = lost | seed.in_doubt
-        self.found = find_lid(eyes, self.lid.pattern, seed.done - unsure, unsure)
+        # Before the search, in which the lid may be picked up to read its label.
         self._waits = work.desk.waits
-        return self.found
+        self.found = find_lid(eyes, self.lid.pattern, seed.done - unsure, unsure)
 
     def check_reach(self, drops: Iterable[Drop]) -> None:
         if beyond := [drop.name for drop in drops if not self.work.head.reaches(self.place(drop))]:
@@ -109,22 +102,23 @@ class Visit:
             return self.found.place_mm(drop)
         return self.work.station.setup.lid_mm + place_mm(drop)
 
-    def keep_track(self) -> None:
-        """While the machine waited, the lid may have been knocked."""
-        while self.found and self._waits != self.work.desk.waits:
-            self._waits = self.work.desk.waits
-            if not self.found.lies_unmoved():
-                self.work.desk.warn("The lid was moved during the run, and has been found again.")
-                self.register()
-
-    def pump_into(self, drop: Drop, volume_ul: float) -> None:
-        head, desk = self.work.head, self.work.desk
+    def undisturbed[T](self, act: Callable[[], T]) -> T:
+        """Act on the lid where it lies now. It may be knocked whenever the machine waits."""
+        desk = self.work.desk
         while True:
-            self.keep_track()
-            head.aim(self.place(drop))
+            while self.found and self._waits != desk.waits:
+                self._waits = desk.waits
+                if not self.found.lies_unmoved():
+                    desk.warn("The lid was moved during the run, and has been found again.")
+                    self.register()
+            outcome = act()
             desk.checkpoint()
             if not self.found or self._waits == desk.waits:
-                break
+                return outcome
+
+    def pump_into(self, drop: Drop, volume_ul: float) -> None:
+        head = self.work.head
+        self.undisturbed(lambda: head.aim(self.place(drop)))
         self.note("pumping", drop=drop.name)
         try:
             head.dispense(volume_ul)
@@ -138,33 +132,26 @@ class Visit:
         self.work.desk.tell(step=step, done=done, total=len(drops))
 
     def finish(self, request: str) -> None:
-        work, limit_s = self.work, self.lid.plan.longest_out_s
+        work = self.work
         if self.stage.out_since_s is not None:
             work.head.park()
             work.ask("incubate", request)
             self.note("back")
             work.desk.lid_is_out(None)
-        if (out_s := self.stage.earlier_out_s) > limit_s:
-            self.warn(
-                f"The lid was out for {out_s / 60:.0f} min at {DOING[self._name]}, over the limit "
-                f"of {limit_s / 60:.0f} min; evaporation has concentrated its drops."
-            )
+        for warning in timing.warnings(self.history, self._name, self.lid.plan.longest_out_s):
+            work.desk.warn(warning)
         self.note("finished")
 
     def _check_incubation(self) -> None:
-        work, name = self.work, STAGES[STAGES.index(self._name) - 1]
-        before = self.history.stages[name]
-        ended_s = before.finished_s or before.last_s
+        work, name = self.work, self.history.before(self._name)
+        before, due_s = self.history.stages[name], timing.due_s(self.history, self._name)
         if not before.finished_s:
             text = "Dosing is unfinished. To go on gives it up; the drops left count as not dosed."
             work.ask("unfinished", text, choices=("go on",))
-        if work.stand_in:
-            work.stand_in.wait_until(ended_s + INCUBATION_S)
-        passed_s = work.station.now_s() - ended_s
-        timing = f"{passed_s / 3600:.1f} h after {DOING[name]}, and not {INCUBATION_S // 3600} h"
-        if passed_s < (1 - _TIME_TOLERANCE) * INCUBATION_S:
-            work.ask("early", f"It is {timing}. Go on, or stop.", choices=("go on",))
-        if abs(passed_s / INCUBATION_S - 1) > _TIME_TOLERANCE:
-            self.warn(f"{DOING[self._name].capitalize()} began {timing}.")
+        if work.stand_in and self.stage.began_s is None:
+            work.stand_in.wait_until(due_s)
+        if (now_s := work.station.now_s()) < due_s - timing.TOLERANCE_S:
+            text = f"It is {timing.describe(self.history, self._name, now_s)}. Go on, or stop."
+            work.ask("early", text, choices=("go on",))
         if not before.finished_s:
-            self.lid.note(Event(kind="finished", stage=name, at_s=ended_s))
+            self.lid.note(Event(kind="finished", stage=name, at_s=before.last_s))

@@ -88,6 +88,7 @@ class Shelf:
                 f"this gateway has lost its record of {name}, and so cannot tell which drops have "
                 "had what; start the lid over"
             )
+        log.info("%s is kept in %s", lid.name, lid.path)
         return Held(ticket, lid)
 
     def steps(self) -> list[rest.Progress]:
