@@ -28,6 +28,7 @@ def test_schemathesis_finds_no_server_error(up, project, tmp_path):
         "measurement_id": measurement_id,
         "training_id": model["training_id"],
         "experiment_id": project.small_screen("fuzzed"),
+        "assay": "colonies",
         "machine_id": project.pretend_printer("fuzzed"),
     }
     parameters = "\n".join(f'"path.{name}" = {json.dumps(value)}' for name, value in real.items())

@@ -59,7 +59,7 @@ Who = Annotated[Caller, Depends(authenticate)]
 def enter_project(here: Here, who: Who, request: Request, project_id: rest.Id) -> rest.Project:
     """Any member may read, and an operator may write."""
     project = projects.enter(here.database, who, project_id)
-    _require(project, "viewer" if request.method in _READS else "operator")
+    require(project, "viewer" if request.method in _READS else "operator")
     return project
 
 
@@ -67,7 +67,7 @@ InProject = Annotated[rest.Project, Depends(enter_project)]
 
 
 async def administer(project: InProject) -> None:
-    _require(project, "admin")
+    require(project, "admin")
 
 
 async def own_facility(who: Who) -> None:
@@ -77,10 +77,10 @@ async def own_facility(who: Who) -> None:
 
 def require_for(project: rest.Project, wanted: rest.Filter) -> None:
     """Only an admin sees deleted samples."""
-    _require(project, "admin" if wanted.deleted else "viewer")
+    require(project, "admin" if wanted.deleted else "viewer")
 
 
-def _require(project: rest.Project, role: rest.Role) -> None:
+def require(project: rest.Project, role: rest.Role) -> None:
     if not project.allows(role):
         raise HTTPException(403, f"this needs the {role} role, and yours is {project.role}")
 

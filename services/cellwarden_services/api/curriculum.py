@@ -4,16 +4,18 @@ from collections.abc import Sequence
 
 from cellwarden import learning
 from cellwarden.errors import InputError
+from cellwarden.learning.concordance import consensus
 from cellwarden.learning.from_marks import FEWEST_FIELDS
 from cellwarden.platform import rest
-from cellwarden.platform.training import CorrectedSample, LabelledSample, TrainingSet
+from cellwarden.platform.training import AnySample, TrainingSet
 from cellwarden_services.api.facility import Facility
+from cellwarden_services.api.grading.sides import gradable
 from cellwarden_services.api.intake import assay_named, checked
-from cellwarden_services.api.records import corrections, trainings
+from cellwarden_services.api.records import corrections, grades, trainings
 from cellwarden_services.api.records.database import Database
 
 MAX_SAMPLES = 20_000
-_Gathered = tuple[Sequence[LabelledSample | CorrectedSample], int]
+_Gathered = tuple[Sequence[AnySample], int]
 """The samples, and how many examples they give."""
 
 
@@ -25,8 +27,10 @@ def accept(
         return first
     assay = assay_named(request.assay)
     settings = checked(assay.training.settings, request.settings, "settings")
-    protocol = _protocol(request, trainings.trainable(here.database, project_id))
-    gather = _labelled if assay.training.from_labels else _corrected
+    choices = [c for c in trainings.trainable(here.database, project_id) if c.assay == assay.name]
+    by_grades = not request.labels and any(choice.graded_images for choice in choices)
+    protocol = _protocol(request, [c for c in choices if bool(c.graded_images) == by_grades])
+    gather = _graded if by_grades else _labelled if assay.training.from_labels else _corrected
     samples, count = gather(here.database, project_id, request, protocol)
     if request.group_by and (loose := [s.name for s in samples if s.group is None]):
         raise InputError(
@@ -71,12 +75,29 @@ def _corrected(
     return [s.model_copy(update={"group": f"sample {numbers[s.manifest]}"}) for s in samples], count
 
 
+def _graded(
+    database: Database, project_id: str, request: rest.TrainingRequest, protocol: str
+) -> _Gathered:
+    samples = grades.samples(database, project_id, request, protocol)
+    agreed = (consensus(votes.values()) for sample in samples for votes in sample.votes.values())
+    try:
+        if len(samples) < 2:
+            raise InputError("they all lie in one image, and one is held out to score the model")
+        assay_named(request.assay).learning().check_labels([grade for grade in agreed if grade])
+    except InputError as error:
+        raise InputError(
+            f"the graded tiles are too few: {error}; grade more, or name the labels to learn "
+            "from labelled samples"
+        ) from error
+    return samples, len(samples)
+
+
 def _protocol(request: rest.TrainingRequest, choices: list[rest.Trainable]) -> str:
-    choices = [choice for choice in choices if choice.assay == request.assay]
     counts = {c.protocol: count for c in choices if (count := c.count(request.labels))}
     if not choices:
         raise InputError(
             f"no labelled {request.assay} sample has a result yet; label some first"
+            + ", or grade their tiles" * (request.assay in gradable())
             if assay_named(request.assay).training.from_labels
             else f"no {request.assay} image has been corrected yet; correct the dots of some first"
         )

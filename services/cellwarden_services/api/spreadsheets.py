@@ -48,7 +48,7 @@ def _of_rows(rows: Iterable[rest.Row], withdrawn: set[int]) -> Iterator[Line]:
             "sample": row.sample.name,
             **row.sample.model_dump(exclude={"name"}),
             "instrument": row.instrument,
-            "arrived_utc": _time(row.created_at),
+            "arrived_utc": utc(row.created_at),
             "assay": row.assay,
             "state": row.state,
             "failure": row.failure.cause if row.failure else None,
@@ -68,7 +68,7 @@ def of_models(database: Database, project_id: str) -> Iterator[Line]:
         card, score = model.card, model.card.score
         yield {
             "version": model.version,
-            "trained_utc": _time(model.created_at),
+            "trained_utc": utc(model.created_at),
             "promoted": model.promoted,
             "assay": card.assay,
             "protocol": card.protocol,
@@ -87,7 +87,7 @@ def of_trainings(database: Database, project_id: str) -> Iterator[Line]:
     fields = {"started_by", "assay", "protocol", "group_by", "sample_count", "state"}
     for training in _all(partial(trainings.page, database, project_id), rest.Paging(limit=_PAGE)):
         yield {
-            "started_utc": _time(training.created_at),
+            "started_utc": utc(training.created_at),
             **training.model_dump(include=fields | {"model_version"}),
             **training.model_dump()["settings"],
             "failure": training.failure.cause if training.failure else None,
@@ -96,7 +96,7 @@ def of_trainings(database: Database, project_id: str) -> Iterator[Line]:
 
 def of_audit(database: Database, project_id: str) -> Iterator[Line]:
     for entry in _all(partial(audit.page, database, project_id), rest.Paging(limit=_PAGE)):
-        yield {"time_utc": _time(entry.created_at)} | entry.model_dump(exclude={"id", "created_at"})
+        yield {"time_utc": utc(entry.created_at)} | entry.model_dump(exclude={"id", "created_at"})
 
 
 def _verdict(result: rest.Result, withdrawn: set[int]) -> Line:
@@ -121,5 +121,5 @@ def _all[P: rest.Paging, T](fetch: Callable[[P], rest.Page[T]], paging: P) -> It
         paging = paging.model_copy(update={"before": page.next})
 
 
-def _time(moment: datetime) -> str:
+def utc(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S}"

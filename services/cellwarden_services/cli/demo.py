@@ -36,7 +36,7 @@ def demonstrate(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
 
 
 def _analyse(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
-    options = assay.options.model_validate(assay.demonstration.options)
+    options, series = assay.options.model_validate(assay.demonstration.options), set()
     for index, simulation in enumerate(assay.demonstration.samples):
         path, _ = assay.simulate(folder, index, assay.simulation.model_validate(simulation))
         planted = "; ".join(f"{name} {value}" for name, value in simulation.items())
@@ -45,6 +45,18 @@ def _analyse(client: Client, assay: Assay[Any, Any], folder: Path) -> None:
         assert isinstance(source, Source)
         done = client.wait(client.submit(assay.name, source, options, instrument=_INSTRUMENT))
         show_outcome(Source(Path(source.name), ()), done, Printer(), as_json=False)
+        sys.stdout.flush()
+        if done.result:
+            series.add(assay.series(assay.result.model_validate(done.result.values)))
+    for name in filter(None, series):
+        _show_series(client, name)
+
+
+def _show_series(client: Client, name: str) -> None:
+    made = next(one for one in client.experiments() if (one.kind, one.name) == ("series", name))
+    if (found := client.experiment(made.id).result) and found.summary:
+        print("\nThe facility has gathered them in an experiment:\n")
+        Printer().summary(f"{name}: {found.summary.headline}", found.summary, found.warnings)
         sys.stdout.flush()
 
 

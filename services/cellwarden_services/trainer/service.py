@@ -1,4 +1,4 @@
-"""Trains on a project's labels or dots, exactly as `cellwarden train` would on files."""
+"""Trains on a project's labels, dots or grades, exactly as `cellwarden train` would on files."""
 
 import logging
 import time
@@ -15,12 +15,13 @@ from cellwarden.assay import Analysis, assays
 from cellwarden.errors import InputError
 from cellwarden.learning import composition
 from cellwarden.learning.contract import Progress
+from cellwarden.learning.from_grades import Graded
 from cellwarden.learning.from_marks import FromMarks
 from cellwarden.platform.blobs import Blobs
 from cellwarden.platform.errors import OutageError
 from cellwarden.platform.events import Event, ModelTrained, TrainingRequested
 from cellwarden.platform.settings import Settings
-from cellwarden.platform.training import CorrectedSample, LabelledSample, TrainingSet
+from cellwarden.platform.training import CorrectedSample, GradedSample, LabelledSample, TrainingSet
 from cellwarden.platform.worker import Worker
 from cellwarden_services.trainer.pulse import CalledOffError, Pulse
 
@@ -64,6 +65,8 @@ def _examples(blobs: Blobs, event: TrainingRequested, progress: Progress) -> lis
             examples.append(
                 learning.Example(sample.name, sample.label, sample.group, analysis, shares)
             )
+        elif isinstance(sample, GradedSample):
+            examples.append(Graded(sample.name, analysis, sample.votes, sample.group, sample.line))
         else:
             examples += _corrected(blobs, event, sample, analysis)
     return examples

@@ -31,11 +31,20 @@ class CorrectedSample(TrainingSample):
     """Of each corrected image, by its name."""
 
 
+class GradedSample(TrainingSample):
+    line: str | None
+    votes: dict[str, dict[str, str]]
+    """By the tile's name, and then by grader."""
+
+
+AnySample = LabelledSample | CorrectedSample | GradedSample
+
+
 class TrainingSet(Strict):
     """The samples as they were when a training was asked for."""
 
     format_version: Literal[1] = 1
-    samples: tuple[LabelledSample | CorrectedSample, ...]
+    samples: tuple[AnySample, ...]
 
 
 def call_off(blobs: Blobs, project_id: str, job_id: str) -> None:

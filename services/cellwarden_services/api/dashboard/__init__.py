@@ -17,6 +17,7 @@ from cellwarden_services.api.dashboard import (
     account,
     comparison,
     experiments,
+    grading,
     models,
     project,
     samples,
@@ -30,7 +31,7 @@ _KEPT_A_WEEK = {"Cache-Control": "max-age=604800"}
 def mount(app: FastAPI) -> None:
     guarded = APIRouter(dependencies=[Depends(authenticate)])
     guarded.include_router(account.router)
-    for part in (project, samples, comparison, experiments, screens, models):
+    for part in (project, samples, comparison, experiments, screens, grading, models):
         guarded.include_router(
             part.router, prefix="/p/{project_id}", dependencies=[Depends(enter_project)]
         )

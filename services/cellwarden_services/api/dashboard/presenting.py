@@ -9,9 +9,12 @@ from pydantic import JsonValue
 
 from cellwarden.assay import Plot, Strict, Summary, assays
 from cellwarden.images.options import ImageOptions
+from cellwarden.learning.agreement import Agreement
+from cellwarden.learning.card import Card
 from cellwarden.learning.classes import folded as folded
 from cellwarden.learning.verdict import percent as percent
 from cellwarden.platform import rest
+from cellwarden_services.api.grading.sides import gradable
 
 _UNITS = {"ul": "µl", "mm": "mm", "cm": "cm", "s": "s", "percent": "%"}
 _FLAG = re.compile(r"(?<!\S)--([a-z-]+)(?: \w+(?:\|\w+)+)?")
@@ -45,6 +48,14 @@ def classifies(assay: str) -> bool:
 
 def from_labels(assay: str) -> bool:
     return assays()[assay].training.from_labels
+
+
+def is_gradable(assay: str) -> bool:
+    return assay in gradable()
+
+
+def graders(card: Card) -> Agreement | None:
+    return gradable()[card.assay].agreement(card) if is_gradable(card.assay) else None
 
 
 def is_shipped(assay: str) -> bool:

@@ -1,5 +1,7 @@
 """The registry: every model that a project has trained, and which of them serve."""
 
+from collections.abc import Iterator
+
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, undefer
 
@@ -75,6 +77,14 @@ def page(database: Database, project_id: str, paging: rest.Paging) -> rest.Page[
     with database.transaction() as session:
         found = session.scalars(common.newest(query, Model.id, paging)).all()
         return common.page_of([_view(session, model) for model in found], paging)
+
+
+def newest(database: Database, project_id: str, assay: str) -> Iterator[rest.Model]:
+    """An assay's models, newest first. Each is read only when it is asked for."""
+    query = select(Model.version).filter_by(project_id=project_id, assay=assay)
+    with database.transaction() as session:
+        versions = session.scalars(query.order_by(Model.version.desc())).all()
+    return (find(database, project_id, version) for version in versions)
 
 
 def promote(database: Database, project_id: str, actor: str, version: int) -> rest.Model:

@@ -274,6 +274,24 @@ class Correction(ProjectRecord):
     actor: Mapped[str]
 
 
+class Grade(ProjectRecord):
+    """What one grader has last said of one tile."""
+
+    __tablename__ = "grade"
+    __table_args__ = (
+        UniqueConstraint("measurement_id", "result_id", "tile", "grader"),
+        Index(None, "project_id"),
+    )
+
+    measurement_id: Mapped[str] = mapped_column(ForeignKey("measurement.id"))
+    result_id: Mapped[str] = mapped_column(ForeignKey("result.id"))
+    tile: Mapped[str]
+    tile_row: Mapped[int]
+    tile_column: Mapped[int]
+    grader: Mapped[str]
+    grade: Mapped[str]
+
+
 class Gram(Table):
     """The index for searching names; `search.py` explains it."""
 

@@ -6,24 +6,24 @@ from contextlib import suppress
 from functools import partial
 from typing import get_args
 
-from sqlalchemy import func, null, select, update
+from sqlalchemy import func, null, select, true, update
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from cellwarden.assay import assays
 from cellwarden.platform import events, rest
 from cellwarden.platform.training import LabelledSample
-from cellwarden_services.api.records import audit, common, corrections, listing, outbox
+from cellwarden_services.api.records import audit, common, corrections, grades, listing, outbox
 from cellwarden_services.api.records.database import Database
 from cellwarden_services.api.records.errors import ConflictError, NotFoundError
-from cellwarden_services.api.records.tables import Measurement, Result, Training, new_id
+from cellwarden_services.api.records.tables import Grade, Measurement, Result, Training, new_id
 
 _GROUP_FIELDS = get_args(rest.GroupField)
 _view = partial(common.view, rest.Training)
 
 
 def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
-    """The project's labelled results and corrected images, by assay and protocol; most first."""
+    """The project's labelled, corrected and graded results, by assay and protocol; most first."""
     kinds = (Measurement.assay, Result.protocol)
     counts = (func.count(), *(func.count(getattr(Measurement, field)) for field in _GROUP_FIELDS))
     taught = [name for name, assay in assays().items() if assay.training.from_labels]
@@ -38,6 +38,7 @@ def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
     labels: dict[tuple[str, str], dict[str | None, int]] = defaultdict(dict)
     lacking: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     with database.transaction() as session:
+        graded = _graded(session, project_id)
         for assay, protocol, label, count, *filled in (
             *(row for row in session.execute(labelled) if row.assay in taught),
             *session.execute(corrections.standing(corrected, project_id)),
@@ -55,7 +56,25 @@ def trainable(database: Database, project_id: str) -> list[rest.Trainable]:
         )
         for key, own in labels.items()
     )
-    return sorted(found, key=lambda choice: -choice.count())
+    return sorted((*graded, *found), key=lambda choice: -choice.count())
+
+
+def _graded(session: Session, project_id: str) -> list[rest.Trainable]:
+    kinds = (Measurement.assay, Result.protocol)
+    fields = (getattr(Measurement, field).is_not(None) for field in _GROUP_FIELDS)
+    counts = (func.count(Result.id.distinct()).filter(has) for has in (true(), *fields))
+    query = grades.standing(select(*kinds, *counts), project_id).where(Grade.grade != rest.SKIPPED)
+    return [
+        rest.Trainable(
+            assay=assay,
+            protocol=protocol,
+            labels={},
+            corrected_images=0,
+            graded_images=count,
+            group_fields=tuple(f for f, n in zip(_GROUP_FIELDS, filled, strict=True) if n == count),
+        )
+        for assay, protocol, count, *filled in session.execute(query.group_by(*kinds))
+    ]
 
 
 def samples(

@@ -11,6 +11,7 @@ from cellwarden.platform import rest
 from cellwarden.tables import writing
 from cellwarden_services.api import downloads, pooling, spreadsheets
 from cellwarden_services.api.access import Here, InProject, require_for
+from cellwarden_services.api.grading import standings
 from cellwarden_services.api.records import experiments
 
 router = APIRouter(prefix="/exports", tags=["exports"])
@@ -51,6 +52,24 @@ def export_enrolled(
     found, enrolled, _ = experiments.find(here.database, project.id, experiment_id)
     lines = spreadsheets.of_enrolled(here.database, project.id, enrolled)
     return _file(lines, f"{found.name} measurements", extension)
+
+
+@router.get("/grading/{assay}/grades.{extension}", **downloads.ROUTE)
+def export_grades(
+    here: Here, project: InProject, assay: rest.Name, extension: Format
+) -> StreamingResponse:
+    """Fetch each grader's grade of each tile, with its consensus."""
+    lines = standings.grade_lines(here, project.id, assay)
+    return _file(lines, f"{project.name} grades", extension)
+
+
+@router.get("/grading/{assay}/graders.{extension}", **downloads.ROUTE)
+def export_graders(
+    here: Here, project: InProject, assay: rest.Name, extension: Format
+) -> StreamingResponse:
+    """Fetch each grader's F-measures and kappa, and the model's in their place."""
+    lines = standings.grader_lines(standings.state(here, project.id, assay))
+    return _file(lines, f"{project.name} graders", extension)
 
 
 @router.get("/models.{extension}", **downloads.ROUTE)

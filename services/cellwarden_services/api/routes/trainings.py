@@ -17,7 +17,7 @@ router = APIRouter(tags=["trainings"])
 
 @router.get("/trainable")
 def list_trainable(here: Here, project: InProject) -> list[rest.Trainable]:
-    """Count the labelled results and the corrected images, for each assay and protocol."""
+    """Count the labelled, corrected and graded samples, for each assay and protocol."""
     return trainings.trainable(here.database, project.id)
 
 

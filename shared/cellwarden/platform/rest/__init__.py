@@ -51,6 +51,7 @@ from cellwarden.platform.rest.experiments import (
     StepState,
 )
 from cellwarden.platform.rest.facility import Health, Overview, Queue
+from cellwarden.platform.rest.grades import SKIPPED, Grades, Grading, ModelBeside, Tile, TileRequest
 from cellwarden.platform.rest.machines import (
     ANSWER,
     COMMAND_LIFE_S,
@@ -141,6 +142,7 @@ __all__ = [
     "RUN_LID",
     "SCREEN_ASSAY",
     "SILENCE_S",
+    "SKIPPED",
     "STAGES",
     "Accepted",
     "Admitted",
@@ -166,6 +168,8 @@ __all__ = [
     "Failure",
     "Filter",
     "Findings",
+    "Grades",
+    "Grading",
     "GroupField",
     "Health",
     "Id",
@@ -189,6 +193,7 @@ __all__ = [
     "Membership",
     "Missing",
     "Model",
+    "ModelBeside",
     "Name",
     "NewExperiment",
     "NewProject",
@@ -228,6 +233,8 @@ __all__ = [
     "Stored",
     "StoredFile",
     "Submission",
+    "Tile",
+    "TileRequest",
     "Token",
     "Trainable",
     "Training",

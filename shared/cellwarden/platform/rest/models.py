@@ -20,7 +20,7 @@ else:
 
 
 class TrainingRequest(Body):
-    """Train on the project's labelled samples or corrected images, whichever the assay takes."""
+    """Train on the project's labelled samples, corrected images or graded tiles."""
 
     assay: Name
     group_by: GroupField | None
@@ -28,7 +28,7 @@ class TrainingRequest(Body):
     protocol: Text | None = None
     """Needed only if the samples have several."""
     labels: tuple[Name, ...] = Field(default=(), max_length=1000)
-    """Train on only these. Left empty, on all."""
+    """Train on only these. Left empty, on the graded tiles if there are any, or else on all."""
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     """Those of `cellwarden train` for this assay."""
 
@@ -39,7 +39,7 @@ class Training(Stored):
     group_by: GroupField | None
     settings: dict[str, JsonValue]
     sample_count: int
-    """Labelled samples, or corrected images."""
+    """Labelled samples, or corrected or graded images."""
     started_by: str
     state: TrainingState
     share: float
@@ -61,13 +61,15 @@ class Trainable(Strict):
     labels: dict[str, int]
     """How many samples have each."""
     corrected_images: int
+    graded_images: int = 0
+    """These are a choice of their own, with no labels."""
     group_fields: tuple[GroupField, ...]
     """The fields that every one of them has."""
 
     def count(self, labels: Collection[str] = ()) -> int:
         """How much there is to learn from, with only these labels if any are given."""
         chosen = (count for name, count in self.labels.items() if name in labels or not labels)
-        return self.corrected_images + sum(chosen)
+        return self.corrected_images + self.graded_images + sum(chosen)
 
 
 class Model(Stored):

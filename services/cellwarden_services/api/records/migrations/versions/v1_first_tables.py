@@ -59,6 +59,20 @@ def _index(table: str, *columns: str) -> None:
     op.create_index(f"ix_{table}_{'_'.join(columns)}", table, list(columns))
 
 
+def _make_grades() -> None:
+    _records(
+        "grade",
+        *_belongs("grade", "project"),
+        *_belongs("grade", "measurement"),
+        *_belongs("grade", "result"),
+        *map(_text, ("tile", "grader", "grade")),
+        sa.Column("tile_row", sa.Integer, nullable=False),
+        sa.Column("tile_column", sa.Integer, nullable=False),
+        _unique("grade", "measurement_id", "result_id", "tile", "grader"),
+    )
+    _index("grade", "project_id")
+
+
 def _make_experiments() -> None:
     _records(
         "experiment",
@@ -319,6 +333,7 @@ def upgrade() -> None:
         ),
     )
     op.create_index("ix_correction_project_id", "correction", ["project_id"])
+    _make_grades()
     _make_experiments()
     _make_machines()
     _make_audit_append_only()
