@@ -42,3 +42,8 @@ def flow_data():
 @pytest.fixture(scope="session")
 def spheroid_data():
     return real_data("spheroid")
+
+
+@pytest.fixture(scope="session")
+def colony_data():
+    return real_data("ipsc")
