@@ -59,9 +59,14 @@ class Agreement(Strict):
         """A spreadsheet row for each grader, and below it one for the model in their place."""
         classes = sorted({name for s in self.graders if s.own for name in s.own.f_measure})
         return [
-            {"grader": standing.grader, "grades_by": by, "tiles": own.tiles}
-            | {f"f_measure of {name}": own.f_measure.get(name) for name in classes}
-            | {"mean_f_measure": own.mean_f_measure, "kappa": own.kappa}
+            {
+                "grader": standing.grader,
+                "grades_by": by,
+                "tiles": own.tiles,
+                **{f"f_measure of {name}": own.f_measure.get(name) for name in classes},
+                "mean_f_measure": own.mean_f_measure,
+                "kappa": own.kappa,
+            }
             for standing in self.graders
             for by, own in (("grader", standing.own), ("model, held out", standing.model))
             if own

@@ -95,7 +95,7 @@ def _blobs(tile: Numbers) -> tuple[list[list[float]], Floats]:
     for outline, area_um2, roundness in _outlines(depth > _BLOB_DEPTH):
         if 2 < area_um2 < 50:
             x, y = outline[:, 0].mean(axis=0).astype(int)
-            features.append([area_um2, roundness, depth[y, x], around[y, x] / spread])
+            features.append([area_um2, roundness, float(depth[y, x]), float(around[y, x]) / spread])
             centres.append((x, y))
     return features, np.reshape(centres, (-1, 2)).astype(float)
 

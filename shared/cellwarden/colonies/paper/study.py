@@ -80,8 +80,13 @@ def _summary(lessons: Lessons, rows: Sequence[Row], grid: findings.Grid, origin:
 
 def _records(rows: Sequence[Row]) -> list[dict[str, Cell]]:
     return [
-        {"table": row.table, "graded_by": row.graded_by, "cell_line": row.line}
-        | {"class": name, "f_measure": value}
+        {
+            "table": row.table,
+            "graded_by": row.graded_by,
+            "cell_line": row.line,
+            "class": name,
+            "f_measure": value,
+        }
         for row in rows
         for name, value in row.f_measure.items()
     ]
