@@ -96,6 +96,44 @@ def test_loose_cells_are_fragments_and_a_second_ball_is_a_spheroid():
     assert (pair.labels()[140, 200], pair.labels()[80, 70]) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    ("other", "step"),
+    [((225, 120, 14), -120), ((230, 120, 45), -35), ((194, 120, 45), -120)],
+    ids=["small", "pale", "close"],
+)
+def test_no_plain_ball_is_lost_beside_another(other, step):
+    found = segment(drawn((80, 120, 60)) + drawn(other, ground=0, grey=step, noise=0))
+    assert [own.diameter_px for own in found.shapes] == pytest.approx([120, 2 * other[2]], rel=0.02)
+
+
+def test_a_small_ball_is_found_in_a_wide_field():
+    [own] = segment(drawn((700, 100, 14), shape=(300, 1400))).shapes
+    assert own.diameter_px == pytest.approx(28, rel=0.02)
+
+
+def test_the_halo_of_phase_contrast_is_no_part_of_the_spheroid():
+    y, x = np.indices((240, 300))
+    outside = np.hypot(x - 150, y - 120) - 30
+    halo = cv2.GaussianBlur(90 * (outside > 0) * np.exp(-((outside / 6) ** 2)), (0, 0), 0.8)
+    [own] = segment(drawn((150, 120, 30), ground=120, grey=80) + halo).shapes
+    assert own.area_px == pytest.approx(np.pi * 30**2, rel=0.04)
+
+
+def test_a_large_bright_disc_is_measured_with_a_doubt_unless_it_holds_a_spheroid():
+    disc = drawn((100, 100, 78), shape=(200, 200), ground=10, grey=90)
+    found = segment(disc)
+    assert found.flags == ("featureless",)
+    assert found.shapes[0].diameter_px == pytest.approx(156, rel=0.01)
+    [own] = segment(disc + drawn((110, 90, 20), shape=disc.shape, ground=0, grey=130)).shapes
+    assert own.diameter_px == pytest.approx(40, rel=0.03)
+
+
+def test_a_hot_pixel_makes_no_spheroid_faint():
+    pixels = drawn((150, 120, 50))
+    pixels[4, 4] = 4095
+    assert segment(pixels).flags == ()
+
+
 def test_bad_focus_and_the_frame_are_flagged():
     soft = segment(drawn((150, 120, 50), blur_px=4))
     assert soft.flags == ("out of focus",)

@@ -19,12 +19,13 @@ from cellwarden.spheroids.viability.card import SpheroidCard
 
 _PREVIEW_PX = 1280
 _CAUTIONS: dict[Flag, str] = {
-    "empty": "No spheroid was found.",
+    "empty": "No spheroid was found. One under about 2% of the picture's width can be missed.",
     "several": "There are several spheroids.",
     "out of focus": "The spheroid is out of focus, so its rim and texture cannot be trusted.",
     "cut off": "The frame cuts the spheroid, so it is larger than measured.",
     "faint": "The spheroid is hardly darker or brighter than its ground; check its outline.",
     "irregular": "The outline is ragged or long, as of a dying spheroid, linked ones, or a fibre.",
+    "featureless": "It is large, bright and without grain, so it may be an empty drop or well.",
 }
 
 

@@ -99,6 +99,8 @@ def _response(
     """A drop with several pieces is kept, since the drug may be what broke it."""
     if not spheroids:
         return "empty"
+    if "featureless" in seen.found.flags:
+        return "featureless"
     if "out of focus" in seen.found.flags and spheroids[0].blur_px > _SOFTER * usual_blur_px:
         return "out of focus"
     values = [each.viability_percent if by_viability else each.integrity for each in spheroids]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from cellwarden.assay import Strict
 
-Flag = Literal["empty", "several", "out of focus", "cut off", "faint", "irregular"]
+Flag = Literal["empty", "several", "out of focus", "cut off", "faint", "irregular", "featureless"]
 
 
 class Shape(Strict):

@@ -49,9 +49,8 @@ def levels(near: CloseUp) -> Numbers:
 
 def fragments(near: CloseUp) -> tuple[int, float]:
     """The number of loose cells and clumps near it, and their area in the picture's pixels."""
-    outward = masks.depth(~near.body)
+    outward, relief = near.outward, near.relief * (1 if near.step > 0 else -1)
     around = near.free & (outward > 2) & (outward < 0.4 * ACROSS_PX)
-    relief = masks.blurred(near.grey - near.ground, 0.8) * np.sign(near.step)
     level = max(0.3 * abs(near.step), 6 * near.noise)
     _, pieces, boxes, _ = cv2.connectedComponentsWithStats(
         ((relief > level) & around).view(np.uint8)
@@ -93,8 +92,7 @@ def blur_px(near: CloseUp, *, grainy: bool) -> float:
     A step's slope goes as 1/√(σ² + s²) under a further blur s, so two such blurs give σ. They are
     as slight as the noise allows.
     """
-    outward = masks.depth(~near.body)
-    rim, around = (outward <= 3) & (masks.depth(near.body) < 6), near.free & (outward > 8)
+    rim, around = (near.outward <= 3) & (near.inward < 6), near.free & (near.outward > 8)
     for coarsening in (1, 2, 4):
         sigmas = np.array([_FINE_PX, _COARSE_PX]) * coarsening * max(near.zoom, 1)
         slopes = [masks.gradient(masks.blurred(near.grey, sigma)) for sigma in sigmas]

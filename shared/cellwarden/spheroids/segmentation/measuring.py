@@ -7,15 +7,18 @@ import numpy as np
 from cellwarden.arrays import Numbers
 from cellwarden.spheroids.segmentation import appearance, masks
 from cellwarden.spheroids.segmentation.geometry import Geometry, geometry
+from cellwarden.spheroids.segmentation.searching import FILLING
 from cellwarden.spheroids.segmentation.tracing import CloseUp
 from cellwarden.spheroids.shapes import Flag, Shape
 
-_SMALLEST_PX, _SMALLEST_UM, _SMALLEST_SHARE = 14, 40, 0.025
+_SMALLEST_PX, _SMALLEST_UM = 14, 40
 _BLURRED_PX = 2
 _BLURRED, _SHADOW = 0.02, 0.1
 """Blurs, as shares of the diameter."""
-_FAINT = 0.06
+_FAINT = 0.08
 """Of the picture's range of greys."""
+BALL = 1.6
+"""The least diameter of a plain ball, in those of the smallest spheroid."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,17 @@ class Frame:
     """The user's pixels in one that was searched, across and down."""
     black: float
     """The grey that stands for no light."""
+    span: float
+    """The range of greys, without hot pixels."""
     um_per_px: float | None
+    smallest_share: float = 0.025
+    """Of the longer side."""
 
     @property
     def smallest_px(self) -> float:
         """The diameter below which a thing is a cell or a speck."""
         by_size = _SMALLEST_UM / self.um_per_px if self.um_per_px else 0
-        return max(_SMALLEST_PX, _SMALLEST_SHARE * max(self.size_px), by_size)
+        return max(_SMALLEST_PX, self.smallest_share * max(self.size_px), by_size)
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,8 @@ class Measured:
     flags: tuple[Flag, ...]
     is_hollow: bool
     """Whether its middle looks just like the ground."""
+    is_a_ball: bool
+    """Whether it is so round, sharp and large that no shadow or clump of cells would pass."""
 
 
 def measure(near: CloseUp, frame: Frame) -> Measured | None:
@@ -80,23 +89,31 @@ def measure(near: CloseUp, frame: Frame) -> Measured | None:
         fragments=count,
         fragment_area_px=area_px * stretch**2,
     )
+    middle = np.abs(near.grey - near.ground)[near.inward > near.inward.max() / 2]
+    is_hollow = masks.quantile(middle, 0.8) < 0.15 * abs(near.step)
+    fills = own.area_px > FILLING * frame.size_px[0] * frame.size_px[1]
     applies: dict[Flag, bool] = {
         "out of focus": blur_px > max(_BLURRED_PX, _BLURRED * own.diameter_px),
         "cut off": is_cut,
-        "faint": abs(near.step) < _FAINT,
+        "faint": abs(near.step) < _FAINT * frame.span,
         "irregular": own.circularity < 0.7 or own.aspect_ratio > 1.5,
+        "featureless": fills and near.step > 0 and not grainy,
     }
-    depth = masks.depth(near.body)
-    middle = masks.quantile(np.abs(near.grey - near.ground)[depth > depth.max() / 2], 0.8)
-    is_hollow = middle < 0.15 * abs(near.step)
     flags = tuple(flag for flag, does in applies.items() if does)
-    return Measured(shape, outline, flags, is_hollow)
+    is_a_ball = (
+        own.diameter_px > BALL * frame.smallest_px
+        and own.circularity > 0.85
+        and integrity > 0.7
+        and not is_hollow
+        and set(flags) <= {"faint"}
+    )
+    return Measured(shape, outline, flags, is_hollow, is_a_ball)
 
 
 def _is_a_speck(near: CloseUp, grainy: bool, integrity: float) -> bool:
     """An outline in the noise around one holds mostly ground, or has neither cells nor a skin."""
-    relief = np.abs(masks.blurred(near.grey - near.ground, 0.8)[near.body])
-    return masks.quantile(relief) < 3 * near.noise or (not grainy and integrity < 0.45)
+    relief = masks.quantile(np.abs(near.relief[near.body]))
+    return relief < 3 * near.noise or (not grainy and integrity < 0.45)
 
 
 def _is_lettering(corners: Numbers, own: Geometry, frame: Frame) -> bool:

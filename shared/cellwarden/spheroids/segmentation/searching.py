@@ -8,6 +8,7 @@ most from what lies around them.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,16 +16,28 @@ import numpy as np
 from cellwarden.arrays import Numbers
 from cellwarden.spheroids.segmentation import masks
 
-_SEARCH_PX = 256
 _RUNG = 1.6
 _SLIMMEST_PX = 4.5
 _SECTORS = 12
 _LEAST_PROMINENCE = 1.9
 _MOST_PATCHES = 40
 """At one level."""
-_LARGE, _FILLING = 0.15, 0.4
+_OVERLAP = 0.1
+"""Of a patch's area. Close neighbours' overlap, since each reaches past its spheroid."""
+_LARGE, FILLING = 0.15, 0.4
 """Shares of the picture."""
+_FRAMED = 0.85
+"""A well or a drop that is taken whole spans this share of the picture's shorter side."""
 Window = tuple[slice, slice]
+
+
+class Scale(NamedTuple):
+    """The most that the picture's longer side may measure."""
+
+    detail_px: int
+    """When slopes are taken."""
+    search_px: int
+    """When patches are sought among them."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +58,13 @@ class Patch:
         return float(np.log(self.prominence) * self.area_px**0.5 * self.solidity**2)
 
 
-def search(grey: Numbers, detail_px: int, within: Numbers | None) -> tuple[list[Patch], Numbers]:
+def search(grey: Numbers, scale: Scale, within: Numbers | None) -> tuple[list[Patch], Numbers]:
     """The patches, the likeliest first, and which pixels lie inside the well or the drop.
 
-    Slopes are taken with the picture's longer side at no more than `detail_px`. `within` marks,
-    at any size, where to look.
+    `within` marks, at any size, where to look.
     """
-    fine = masks.resized(grey, min(detail_px / max(grey.shape), 1))
-    shrink = min(_SEARCH_PX / max(fine.shape), 1)
+    fine = masks.resized(grey, min(scale.detail_px / max(grey.shape), 1))
+    shrink = min(scale.search_px / max(fine.shape), 1)
     slope = cv2.magnitude(*masks.gradient(masks.blurred(fine, 0.8)))
     slope = masks.blurred(masks.resized(slope, shrink), 1)
     small = masks.resized(fine, shrink)
@@ -68,7 +80,8 @@ def search(grey: Numbers, detail_px: int, within: Numbers | None) -> tuple[list[
         if lift < 0 and not is_ring:
             # It may be a dark spheroid, whose core must not pass for a spheroid in a dark well.
             inner = [p for p in inner if p.grain > 2 * wall.grain or p.edge > 0.5 * wall.edge]
-        if not (inner or is_ring or (lift > 0 and wall.area_px > _FILLING * slope.size)):
+        framed_px = max(FILLING * slope.size, np.pi / 4 * (_FRAMED * min(slope.shape)) ** 2)
+        if not (inner or is_ring or (lift > 0 and wall.area_px > framed_px)):
             break
         patches, field = inner, floor
     return patches, field
@@ -91,19 +104,18 @@ def _floor(patch: Patch, slope: Numbers) -> Numbers | None:
 
 
 def _patches(slope: Numbers, field: Numbers) -> list[Patch]:
-    """Those that do not overlap a better one."""
+    """Those that hardly overlap a better one."""
     quiet, steep = (masks.quantile(slope[field][::5], share) for share in (0.2, 0.999))
     level = max(1.5 * quiet, steep / 60, 1e-6)
     found: list[Patch] = []
     while level < 0.7 * steep:
         for window, own in _enclosed((slope > level) & field):
-            patch = _judged(window, own, slope, field, steep / 100)
-            if patch and patch.prominence > _LEAST_PROMINENCE:
+            if patch := _judged(window, own, slope, field, steep / 100):
                 found.append(patch)
         level *= _RUNG
     kept, taken = [], np.zeros(slope.shape, bool)
     for patch in sorted(found, key=lambda patch: -patch.merit):
-        if not (taken & patch.mask).any():
+        if np.count_nonzero(taken & patch.mask) < _OVERLAP * patch.area_px:
             kept.append(patch)
             taken |= patch.mask
     return kept
@@ -155,11 +167,12 @@ def _band(area_px: int) -> float:
 def _judged(
     window: Window, own: Numbers, slopes: Numbers, field: Numbers, least_slope: float
 ) -> Patch | None:
+    """None unless it stands out."""
     mask, slope = np.zeros(slopes.shape, bool), slopes[window]
     mask[window] = own
     area_px, outline = int(np.count_nonzero(own)), masks.outlines(own)[0]
     # Much of the frame in its outline makes it a corner or a margin.
-    if _frame(mask).sum() > 0.4 * cv2.arcLength(outline, True) and area_px < _FILLING * mask.size:
+    if _frame(mask).sum() > 0.4 * cv2.arcLength(outline, True) and area_px < FILLING * mask.size:
         return None
     band, inward = _band(area_px), masks.depth(own)
     rim, outward = own & (inward <= band), masks.depth(~own)
@@ -167,17 +180,20 @@ def _judged(
     rows, columns = np.divmod(np.flatnonzero(rim), rim.shape[1])
     if len(around) <= 0.25 * len(rows) or not len(rows):
         return None
-    angles = np.arctan2(rows - rows.mean(), columns - columns.mean())
+    along, beside = slope[rim], masks.quantile(around) + least_slope
+    angles = np.arctan2(rows - rows.sum() / len(rows), columns - columns.sum() / len(rows))
     sectors = ((angles / (2 * np.pi) + 0.5) * _SECTORS).astype(int) % _SECTORS
     counts = np.bincount(sectors)
-    edges = np.sort(np.bincount(sectors, slope[rows, columns])[counts > 0] / counts[counts > 0])
+    edges = np.sort(np.bincount(sectors, along)[counts > 0] / counts[counts > 0])
     # The weaker sectors count, so that a patch cannot borrow the edge of a spheroid beside it.
     edge = float(edges[: len(edges) // 2 + 1].mean())
+    if edge <= _LEAST_PROMINENCE * beside:
+        return None
     return Patch(
         mask,
         area_px,
         edge,
         grain=masks.quantile(slope[inward > inward.max() / 4]),
-        prominence=edge / (masks.quantile(around) + least_slope),
+        prominence=edge / beside,
         solidity=cv2.contourArea(outline) / max(cv2.contourArea(cv2.convexHull(outline)), 1),
     )

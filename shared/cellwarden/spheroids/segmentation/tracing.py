@@ -1,6 +1,7 @@
 """A spheroid's exact outline, in a close-up of one size whatever the camera."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import contourpy
 import cv2
@@ -13,6 +14,8 @@ ACROSS_PX = 112
 """About a spheroid's diameter in its close-up."""
 _MARGIN = 0.45
 """Around it, in diameters."""
+_HALO = 0.15
+"""A bright rim is a halo if the middle lies below the ground by this share of its height."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class CloseUp:
     grey: Numbers
     ground: Numbers
     """The grey that would be there without the spheroid."""
+    relief: Numbers
+    """The grey less the ground, a little smoothed."""
     body: Numbers
     free: Numbers
     """What lies inside the well and belongs to no other spheroid."""
@@ -30,6 +35,15 @@ class CloseUp:
     zoom: float
     outline: Numbers
     """Corners × 2 of x and y in the whole picture, where a pixel's centre is a whole number."""
+
+    @cached_property
+    def inward(self) -> Numbers:
+        """How far inside the outline each pixel lies."""
+        return masks.depth(self.body)
+
+    @cached_property
+    def outward(self) -> Numbers:
+        return masks.depth(~self.body)
 
 
 def trace(grey: Numbers, patch: Numbers, free: Numbers) -> CloseUp | None:
@@ -55,8 +69,8 @@ def trace(grey: Numbers, patch: Numbers, free: Numbers) -> CloseUp | None:
     rough, free = close_up(patch), close_up(free)
     outward = masks.depth(~rough)
     ground = _ground(near, free & (outward > 2))
-    overshoot = 3.5 * ACROSS_PX / across
-    body, step = _body(near - ground, rough, free & (outward < 0.12 * ACROSS_PX), overshoot)
+    relief, overshoot = masks.blurred(near - ground, 0.8), 3.5 * ACROSS_PX / across
+    body, step = _body(relief, rough, free & (outward < 0.12 * ACROSS_PX), overshoot)
     if body is None or body.mean() > 0.97 or (ground_px := free & ~body).sum() < 50:
         return None
     # The padding closes the outline of a spheroid that the frame cuts.
@@ -65,8 +79,8 @@ def trace(grey: Numbers, patch: Numbers, free: Numbers) -> CloseUp | None:
     if not len(lines):
         return None
     outline = (max(map(np.asarray, lines), key=np.size)[:-1] - 1) * steps + origin
-    noise = masks.quantile(np.abs(masks.blurred(near - ground, 0.8)[ground_px]))
-    return CloseUp(near, ground, body, free, step, noise, zoom, outline.astype(np.float32))
+    noise = masks.quantile(np.abs(relief[ground_px]))
+    return CloseUp(near, ground, relief, body, free, step, noise, zoom, outline.astype(np.float32))
 
 
 def _ground(grey: Numbers, known: Numbers) -> Numbers:
@@ -89,13 +103,12 @@ def _body(
     relief: Numbers, rough: Numbers, allowed: Numbers, overshoot_px: float
 ) -> tuple[Numbers | None, float]:
     """The edge lies where the grey has gone half of its way from the ground."""
-    relief, inward = masks.blurred(relief, 0.8), masks.depth(rough)
-    reach = overshoot_px + 0.07 * ACROSS_PX
+    inward, reach = masks.depth(rough), overshoot_px + 0.07 * ACROSS_PX
     rim = rough & (inward <= reach)
     if not rim.any():
         return None, 0
     sign = 1 if np.mean(relief[rim] ** 3) > 0 else -1
-    relief *= sign
+    relief = sign * relief
     peaks = cv2.dilate(relief, np.ones((2 * int(0.75 * reach) + 1,) * 2, np.uint8))
     height = masks.quantile(peaks[rough & (inward <= 2)])
     if not rough.all():
@@ -106,10 +119,20 @@ def _body(
     edge = masks.grown(solid, 4)
     typical = masks.quantile(inward[solid & rim], 0.25) if (solid & rim).any() else overshoot_px
     solid |= inward > typical + 2 + 4 * edge
-    closed = masks.depth(masks.grown(solid, 2.5)) > 2.5
-    if not (pieces := masks.outlines(closed)):
-        return None, 0
-    whole = masks.depth(masks.filled(pieces[0], rough.shape))
-    if not (pieces := masks.outlines(masks.grown(whole > 2.5, 2.5))):
-        return None, 0
-    return masks.filled(pieces[0], rough.shape), sign * height
+    body = _largest(masks.shrunk(masks.grown(solid, 2.5), 2.5))
+    core = masks.quantile(relief[inward > inward.max() / 2])
+    if sign > 0 and core < -_HALO * height:
+        # Phase contrast puts a bright halo around a dark spheroid, whose edge lies between them.
+        return _stout(body & (relief < (height + core) / 2)), core - height
+    return _stout(body), sign * height
+
+
+def _largest(mask: Numbers) -> Numbers:
+    """Its largest piece, with no holes."""
+    return masks.filled(pieces[0], mask.shape) if (pieces := masks.outlines(mask)) else mask
+
+
+def _stout(mask: Numbers) -> Numbers | None:
+    """Its largest piece without spurs, if it has one."""
+    found = _largest(masks.grown(masks.shrunk(mask, 2.5), 2.5))
+    return found if found.any() else None
