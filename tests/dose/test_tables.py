@@ -25,11 +25,16 @@ def rows(header, line, doses=DOSES):
     return "\n".join([header, *map(line, doses)]) + "\n"
 
 
+def across(*lines):
+    return "\n".join(",".join(map(str, line)) for line in lines)
+
+
 def read(tmp_path, text, **options):
     (tmp_path / "table.csv").write_text(text)
     return analyse_table(tmp_path / "table.csv", Options(**options))
 
 
+SERIES = ["A", *map(y, DOSES)], ["B", *(y(x, 5) for x in DOSES)]
 PLAIN = rows("dose,response", lambda x: f"{x},{y(x)}")
 ONE = {
     "plain": PLAIN,
@@ -47,6 +52,12 @@ ONE = {
     "missing values": f"{PLAIN}5,NA\n6,\n",
     "wells": rows("well,dose,response", lambda x: f"A{x},{x},{y(x, 2, 1)}\nB{x},{x},{y(x, 2, -1)}"),
     "joined files": PLAIN + PLAIN,
+    "a heading with a digit": rows("5-FU (uM),count", lambda x: f"{x},{y(x)}"),
+    "counted replicates": rows("dose,1,2,3", lambda x: f"{x},{y(x, 2, 1)},{y(x)},{y(x, 2, -1)}"),
+    "replicates down the side": across(
+        ["dose", *DOSES], *([f"rep {n}", *(y(x, 2, n - 2) for x in DOSES)] for n in (1, 3))
+    ),
+    "classes": rows("dose,response,state", lambda x: f"{x},{y(x)},{'alive' if x < 2 else 'dead'}"),
     "a drug's heading": rows("Etoposide (uM),OD", lambda x: f"{x},{y(x)}"),
 }
 TWO = {
@@ -54,10 +65,17 @@ TWO = {
     "cell lines": rows("line,dose,response", lambda x: f"A,{x},{y(x)}\nB,{x},{y(x, 5)}"),
     "wide": rows("dose,A,B", lambda x: f"{x},{y(x)},{y(x, 5)}"),
     "numbered": rows("dose,drug 1,drug 2", lambda x: f"{x},{y(x)},{y(x, 5)}"),
-    "across": "\n".join(
-        ",".join(map(str, row))
-        for row in (["drug", *DOSES], ["A", *map(y, DOSES)], ["B", *(y(x, 5) for x in DOSES)])
+    **{
+        heading: rows(f"dose,{heading}", lambda x: f"{x},{y(x)},{y(x, 5)}")
+        for heading in ("5-FU,17-AAG", "24 h,48 h", "24,48", "drug_1,drug_2", "donor 1,donor 2")
+    },
+    "wide, repeated": rows("dose,A,B", lambda x: f"{x},{y(x)},{y(x, 5)}", DOSES * 2),
+    "numbered labels": rows("clone,dose,OD", lambda x: f"7,{x},{y(x)}\n12,{x},{y(x, 5)}"),
+    "a titrated control": rows(
+        "drug,dose,response", lambda x: f"A,{x},{y(x)}\npositive control,{x},{y(x, 5)}"
     ),
+    "across": across(["drug", *DOSES], *SERIES),
+    "across, with units": across(["drug", "DMSO", *(f"{x} uM" for x in DOSES[1:])], *SERIES),
     "total": rows("drug,dose,response", lambda x: f"A,{x},{y(x)}\nB,{x},{y(x, 5)}")
     + "Total,88,700",
     "shared vehicle": rows(
@@ -83,7 +101,7 @@ def test_a_table_gives_its_ec50s_however_it_is_laid_out(tmp_path, name, text):
         (PLAIN + "-5,20\n", "--log-doses"),
         (PLAIN.replace("dose,response\n", ""), "no headings"),
         (PLAIN.replace("dose", "amount"), "amount, response with --dose"),
-        (rows("dose,area,grey", lambda x: f"{x},1,{y(x)}\n{x},2,3"), "area, grey"),
+        (rows("dose,live,dead", lambda x: f"{x},1,{y(x)}\n{x},2,3"), "live, dead"),
         ("dose,response\n0,100\n1,50\n10,3\n", "4 different doses"),
         ("", "no row"),
     ],

@@ -11,6 +11,7 @@ from cellwarden.arrays import Floats
 from cellwarden.dose.curves import fit_curve
 from cellwarden.dose.results import Curve, Synergy
 from cellwarden.dose.synergy import score_synergy
+from cellwarden.tables.numerals import is_numeral
 
 
 class Observation(NamedTuple):
@@ -29,7 +30,7 @@ class Naming:
     def name(self, subject: str) -> str:
         """A label that is a bare number says nothing without its heading."""
         labels = [
-            f"{heading.removesuffix('_id')} {label}" if label[:1].isdigit() else label
+            f"{heading.removesuffix('_id')} {label}" if is_numeral(label) else label
             for heading, label in self.group.items()
         ]
         return ", ".join(filter(None, [subject, *labels]))

@@ -9,9 +9,10 @@ import numpy as np
 
 from cellwarden.arrays import Floats, Ints
 from cellwarden.dose.table import headings
-from cellwarden.dose.units import is_unit
+from cellwarden.dose.units import is_unit, split_amount
 from cellwarden.errors import InputError
 from cellwarden.tables import Table
+from cellwarden.tables.numerals import is_numeral
 
 _LONGEST_PREAMBLE, _MOST_LISTED, _MOST_COLUMNS = 100, 20, 2000
 _STARTS_WITH_A_NUMBER = re.compile(r"[-+]?[.,]?\d")
@@ -92,8 +93,11 @@ def frame_of(table: Table, named: Sequence[str]) -> Frame:
         for row in range(first, height)
         if table.text(row, start) != top[header][start] or _cells(table, row) != top[header]
     ]
-    frame = _frame(table, names, rows)
-    return _unfolded(frame, table.numbers[header]) or frame
+    frame, numbers = _frame(table, names, rows), table.numbers[header]
+    if not _lists_doses(numbers, top[header]):
+        return frame
+    doses = numbers[1:][[bool(cell) for cell in top[header][1:]]]
+    return _unfolded(frame, doses) or frame
 
 
 def _gives_units(cells: Sequence[str]) -> bool:
@@ -118,6 +122,8 @@ def _header_row(table: Table, top: Sequence[Sequence[str]], named: Sequence[str]
     """The first row that names doses above numbers, or else the last of words above numbers."""
     wanted = {_plain(name) for name in named if not name.isdigit()}
     is_value = np.array([[bool(_STARTS_WITH_A_NUMBER.match(c)) for c in row] for row in top])
+    # A heading may start with a digit too, as 5-FU and 24 h do.
+    is_data = [any(is_numeral(split_amount(c.rstrip("% "))[0]) for c in row) for row in top]
     filled = [sum(map(bool, row)) for row in top]
     rows = [
         row
@@ -135,37 +141,47 @@ def _header_row(table: Table, top: Sequence[Sequence[str]], named: Sequence[str]
                 is_value[row + 1].any() or (has_units and not headings.names_doses(below))
             ):
                 is_listed = is_value[row + 1 : row + 30, column].sum() >= min(3, len(top) - row - 1)
-                if is_listed and not is_value[row].any():
+                if is_listed and not is_data[row]:
                     return row
-    above = [row for row in rows if is_value[row + 1].sum() > 1 and not is_value[row].any()]
+    above = [row for row in rows if is_value[row + 1].sum() > 1 and not is_data[row]]
     across = [row for row in range(len(top) - 1) if _lists_doses(table.numbers[row], top[row])]
-    return above[-1] if above and not across else next(iter(across), None)
+    numbered = [row for row in rows if headings.names_doses(top[row][0]) and is_data[row + 1]]
+    return above[-1] if above and not across else next(iter(across or numbered), None)
 
 
 def _lists_doses(numbers: Floats, cells: Sequence[str]) -> bool:
     """Whether a row is a corner and then doses in order, as above a matrix."""
-    doses = numbers[1:][[bool(cell) for cell in cells[1:]]]
-    steps = np.diff(doses[doses != 0])
+    given = [(x, cell) for x, cell in zip(numbers[1:], cells[1:], strict=True) if cell]
+    given = [(x, cell) for x, cell in given if not _is_control(cell)]
+    if len(given) < 3 or not np.isnan(numbers[0]):
+        return False
+    if all(split_amount(cell)[1] for _, cell in given):
+        return True
+    steps = np.diff([x for x, _ in given if x != 0])
     is_ordered = (steps >= 0).all() or (steps <= 0).all()
-    return bool(np.isnan(numbers[0]) and len(steps) > 1 and steps.any() and is_ordered)
+    return bool(len(steps) > 1 and steps.any() and is_ordered)
 
 
-def _unfolded(frame: Frame, header: Floats) -> Frame | None:
+def _is_control(cell: str) -> bool:
+    return any(headings.is_control(cell, kind) for kind in (headings.NEGATIVE, headings.POSITIVE))
+
+
+def _unfolded(frame: Frame, doses: Floats) -> Frame | None:
     """The long form of a table that has doses across its top, and drugs or doses down its side."""
     corner, *rest = frame.columns
     across = [column for column in rest if column.heading]
-    if len(across) < 3 or not _lists_doses(header, ["", *("x" * int(h == h) for h in header[1:])]):
+    if len(across) != len(doses):
         return None
-    if np.isfinite(header[1:]).sum() < len(across):
-        return None
-    doses = header[1:][np.isfinite(header[1:])]
-    if np.array_equal(doses, np.arange(1, len(doses) + 1)) and corner.is_numeric:
+    parts = re.split(r"\s*\\\s*|\s+(?:/|x|×|vs\.?)\s+", corner.heading)
+    # With no second drug and no dose 0, numbers across the top count replicates or hours.
+    if corner.is_numeric and len(parts) != 2 and (doses > 0).all():
         return None
     count = len(frame.lines)
-    parts = re.split(r"\s*\\\s*|\s+(?:/|x|×|vs\.?)\s+", corner.heading)
     unit = headings.split_unit(corner.heading)[1]
     side, top = "drug", f"dose ({unit})" if unit else "dose"
-    if corner.is_numeric:
+    if all(headings.names_a_replicate(text) for text in corner.texts if text):
+        side = "replicate"
+    elif corner.is_numeric:
         side, top = parts if len(parts) == 2 else ("dose 1", "dose 2")
         side, top = (name if headings.names_doses(name) else f"dose {name}" for name in (side, top))
     columns = [

@@ -64,6 +64,12 @@ def names_doses(heading: str) -> bool:
     return bool(own & DOSE or "logdose" in own) and not own & (UNIT | RESPONSE | {"stock"})
 
 
+def names_a_replicate(label: str) -> bool:
+    """Whether it is `rep 1`, `replicate B` or the like."""
+    own = in_order(label)
+    return len(own) == 2 and own[0] in REPLICATE and len(own[1]) < 3
+
+
 def is_control(label: str, kind: frozenset[str]) -> bool:
     """Whether a label is `DMSO`, `vehicle control`, `0.1% DMSO` or the like."""
     own = {word for word in words(label) if not word.isdigit()}

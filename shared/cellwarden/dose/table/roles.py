@@ -4,19 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 import numpy as np
 
 from cellwarden.dose.options import Options
 from cellwarden.dose.table import headings as h
 from cellwarden.dose.table.frame import Column, Frame, listed
+from cellwarden.dose.table.groups import groups, numbers_series
 from cellwarden.errors import InputError
+from cellwarden.tables.numerals import is_numeral
 
-_FEWEST_DOSES = 3
-_NUMBERED = re.compile(r"[\s_.#-]*(?:(?:rep(?:licate|eat)?|r|n)[\s_.#-]*)?\d{1,2}$", re.I)
+_NUMBERED = re.compile(r"[\s_.#-]*(?:(?<![a-z])(?:rep(?:licate|eat)?|r|n)[\s_.#-]*)?\d{1,2}$", re.I)
 _SAID_REPLICATE = re.compile(r"[\s_.#-]+(?:rep(?:licate|eat)?|r|n)[\s_.#-]*\d{1,2}$", re.I)
-_NO_GROUP = h.ASIDE | h.UNIT | h.PLATE | h.REPLICATE | {"well", "wells"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,13 @@ def roles_of(frame: Frame, options: Options) -> Roles:
     rest = [column for column in rest if column not in taken]
     controls = next((c for c in rest if c.words & h.ROLE and _marks_controls(c)), None)
     rest = [column for column in rest if column is not controls]
-    responses = named or _response_columns([c for c in rest if c not in by], doses[0])
+    numbered = [column for column in rest if numbers_series(column, doses)]
+    responses = named or _response_columns([c for c in rest if c not in by + numbered], doses[0])
     rest = [column for column in rest if column not in responses]
     return Roles(
         axes,
         _by_name(responses),
-        [c for c in by if c not in taken] if options.by else _groups(rest, doses),
+        [c for c in by if c not in taken] if options.by else groups(rest, doses, responses[0]),
         controls,
         next((column for column in rest if column.words & h.PLATE), None),
         [column for column in rest if column.words & h.IDENTITY],
@@ -118,11 +118,14 @@ def _marks_controls(column: Column) -> bool:
 def _response_columns(columns: Sequence[Column], doses: Column) -> list[Column]:
     if exact := [c for c in columns if h.in_order(c.heading.split("(")[0]) == ["response"]]:
         return exact + _unheaded(columns, exact[-1])
-    numeric = [c for c in columns if c.is_numeric and not _is_bookkeeping(c)]
+    numeric = [column for column in columns if column.is_numeric]
+    if len(numeric) > 1 or not any(c.words & (h.RESPONSE | {"count", "number"}) for c in numeric):
+        numeric = [column for column in numeric if not _is_bookkeeping(column)]
     numeric = [column for column in numeric if not column.words & h.DERIVED] or numeric
     said = [column for column in numeric if column.words & h.RESPONSE]
     found = said or [column for column in numeric if column.heading]
     is_wide = len(set(doses.texts)) == len(doses.texts) or len(_by_name(found)) < len(found)
+    is_wide |= not said and len(found) == len(columns)
     if len(found) == 1 or (found and is_wide):
         return [own for column in found for own in (column, *_unheaded(columns, column))]
     raise InputError(
@@ -154,33 +157,18 @@ def _is_bookkeeping(column: Column) -> bool:
 def _by_name(columns: Sequence[Column]) -> dict[str, list[Column]]:
     """`rep 1` and `rep 2` are one curve, as are `A rep 1` and `A rep 2`; `drug 1` is its own."""
     found: dict[str, list[Column]] = defaultdict(list)
-    name = "response"
+    name, headings = "response", [column.heading for column in columns if column.heading]
+    are_counted = headings == [str(number) for number in range(1, len(headings) + 1)]
     for column in columns:
         stem = _NUMBERED.sub("", column.heading)
         own = h.words(stem)
-        if column.heading and own <= h.REPLICATE | {"well", "exp", "experiment", "plate"}:
+        if is_numeral(column.heading):
+            name = "response" if are_counted else column.heading
+        elif column.heading and own <= h.REPLICATE | {"well", "exp", "experiment", "plate"}:
             name = "response"
         elif column.heading:
             is_replicate = _SAID_REPLICATE.search(column.heading) or own <= h.RESPONSE | {"value"}
-            name = stem if is_replicate or re.search(r"[_.]\d$", column.heading) else column.heading
+            is_numbered = re.search(r"[_.]\d$", column.heading) and not own <= h.DRUG | h.GROUP
+            name = stem if is_replicate or is_numbered else column.heading
         found[name].append(column)
     return dict(found)
-
-
-def _groups(columns: Sequence[Column], doses: Sequence[Column]) -> list[Column]:
-    """Those that divide the rows into parts of which each is a series of doses."""
-    found: list[Column] = []
-    for column in columns:
-        labels = {text.casefold() for text in column.texts if text}
-        is_said = column.words & (h.GROUP | h.TIME) and not column.words & h.PLATE
-        is_label = not column.is_numeric and not column.words & _NO_GROUP and column.heading
-        if len(labels) < 2 or labels <= {"true", "false", "yes", "no"} or not (is_said or is_label):
-            continue
-        series = defaultdict(set)
-        for label, *given in zip(column.texts, *(c.texts for c in doses), strict=True):
-            series[label.casefold()].add(tuple(given))
-        series.pop("", None)
-        is_sparse = 2 * column.texts.count("") > len(column.texts) and column.texts[0]
-        if median(map(len, series.values())) >= _FEWEST_DOSES or (is_sparse and is_said):
-            found.append(column)
-    return found

@@ -103,7 +103,8 @@ class _Side:
 
     def is_positive(self, row: int) -> bool:
         dose = self.doses[row]
-        is_named = self._drugs and h.is_control(self._drugs[row], h.POSITIVE)
+        drug = self._drug(row)
+        is_named = self._drugs and h.is_control(drug, h.POSITIVE) and not self._is_series(drug)
         return bool(is_named or (dose and dose[0] == cells.POSITIVE_CONTROL))
 
     def given(self, row: int, is_dosed: bool, units: dict[str, str]) -> list[tuple[str, float]]:
@@ -131,7 +132,7 @@ class _Side:
         return [(drug, convert(dose[0], unit, to))]
 
     def _is_series(self, drug: str) -> bool:
-        """A `control` with its own series of doses is a curve, not the others' dose 0."""
+        """A `control` with its own series of doses is a curve, and no control of the others."""
         return len(self._series[drug]) > 2
 
     @cached_property
