@@ -23,6 +23,7 @@ def read(tmp_path, text):
         "Compound;Doses (µM);Stock;Stock unit\nEto;0,1 1 10;50;mM",
         "Our screen\n\ndrug\tdoses\tunit\tstock\tnotes\nEto\t100 nM; 1 uM; 10 uM\tuM\t50mM\tnew",
         "drug,dose,unit,stock\nDMSO,0,,\nEto,0.1,uM,50 mM\neto,1,uM,\n,10000,nM,",
+        "drug,doses,top dose,steps,stock\nEto,0.1 1 10 uM,-,n/a,50 mM",
         "drug,dose 1,dose 2,dose 3,unit,stock\nEto,0.1,1,10,uM,50 mM",
     ],
 )
@@ -60,6 +61,7 @@ def test_settings_stand_above_the_drugs_in_any_unit(tmp_path):
         ('drug,doses,unit\nEto,"1,250",uM', "decimals or thousands"),
         ('drug,doses,unit\nEto,"0,1,0,3,1",uM', "could be decimal"),
         ('drug,doses,unit\nEto,"10,100",uM', "decimals or thousands"),
+        ("drug;top;unit\nA;2,5;uM\nB;1.500;nM", "line 3, the point in 1.500"),
         ("drug,doses\nEto,1 uM\nEto + Cis,", "line 3, Cis is in a combination"),
     ],
 )

@@ -49,6 +49,7 @@ def read_design(path: Path) -> Design:
     fields: dict[str, Any] = {"name": path.stem[:60].strip() or "screen"} | typed.settings(above)
     drugs: dict[str, dict[str, Any]] = {}
     mixed = []
+    typed.require_one_mark([(row.line, text) for row in rows for text in row.cells.values()])
     for row in rows:
         cells = _cells(row)
         try:
@@ -112,6 +113,8 @@ def _cells(row: SheetRow) -> _Cells:
     for heading, text in row.cells.items():
         name, unit = h.split_unit(heading)
         plain = " ".join(h.in_order(name))
+        if text.casefold() in h.NO_VALUE and plain not in _COLUMNS["name"]:
+            continue
         field = next((field for field, known in _COLUMNS.items() if plain in known), None)
         if re.fullmatch(r"(dose|conc|concentration) \d+", plain):
             field, text = "doses", f"{cells.get('doses', ('',))[0]}; {text}".strip("; ")

@@ -10,7 +10,7 @@ from cellwarden.dose.table import headings as h
 from cellwarden.dose.units import convert, spelled, split_amount
 from cellwarden.errors import InputError
 from cellwarden.screens.design import Design
-from cellwarden.tables.numerals import is_numeral
+from cellwarden.tables.numerals import decimal_mark, is_numeral
 
 _UNITS = {"mm": ("length", 1), "cm": ("length", 10), "s": ("time", 1), "min": ("time", 60)}
 _UNITS |= dict.fromkeys(("ul", "µl", "μl"), ("volume", 1)) | {"ml": ("volume", 1000)}
@@ -46,6 +46,19 @@ def number(text: str) -> float:
     if not is_numeral(text) or not re.fullmatch(r"[-+\d.eE]+", plain):
         raise InputError(f"{text} is not a number")
     return float(plain)
+
+
+def require_one_mark(cells: Sequence[tuple[int, str]]) -> None:
+    """Beside decimal commas, 1.500 may be a thousand times what it seems."""
+    numerals = [(line, split_amount(text)[0]) for line, text in cells]
+    if decimal_mark(numeral for _, numeral in numerals) != ",":
+        return
+    for line, numeral in numerals:
+        if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", numeral):
+            raise InputError(
+                f"on line {line}, the point in {numeral} may mark decimals or thousands; "
+                "write it without"
+            )
 
 
 def only(values: Sequence[float]) -> float:
