@@ -3,7 +3,7 @@ UV := build/uv/bin/uv
 EXTRAS := dev,postgres,train
 DSB2018 ?= ../shared/data/count/dsb2018/dsb2018.zip
 
-.PHONY: help install browser demo test lint model bench bench-relaxometry bench-counting bench-flow bench-dose constraints clean
+.PHONY: help install browser demo test lint model bench bench-relaxometry bench-counting bench-flow bench-dose bench-spheroids constraints clean
 .DEFAULT_GOAL := help
 
 help: ## List these targets
@@ -42,7 +42,7 @@ lint: install ## Check style, types and layers
 model: install ## Train the shipped cell counter from nothing
 	$(BIN)/python -m cellwarden.counting.training.shipping $(DSB2018)
 
-bench: bench-relaxometry bench-counting bench-flow bench-dose ## Measure all against the baselines (hours)
+bench: bench-relaxometry bench-counting bench-flow bench-dose bench-spheroids ## Measure all against the baselines (hours)
 
 # flintpy-nmr is under the GPL, so only a benchmark imports it. It is pure Python, but its metadata stop at 3.12.
 bench-relaxometry: install ## Measure relaxometry and the API (about an hour)
@@ -77,6 +77,14 @@ bench-dose: install ## Measure dose-response fits and synergy (two minutes)
 	$(UV) pip install --quiet --python .venv -c constraints.txt synergy==1.0.0 lmfit==1.3.4
 	$(BIN)/python -m benchmarks.dose_peers
 	$(BIN)/python -m benchmarks.dose_coverage
+
+bench-spheroids: install ## Measure spheroid pictures, models and the printer (about an hour)
+	$(UV) pip install --quiet --python .venv -c constraints.txt scikit-image==0.26.0
+	$(BIN)/python -m benchmarks.spheroid_images
+	$(BIN)/python -m benchmarks.spheroid_models
+	$(BIN)/python -m benchmarks.spheroid_tables
+	$(BIN)/python -m benchmarks.printer_registration
+	$(BIN)/python -m benchmarks.printer_faults
 
 constraints: | $(UV) ## Pin the newest versions that pyproject.toml allows
 	echo '# Written by `make constraints`.' > constraints.txt
