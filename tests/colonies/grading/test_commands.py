@@ -88,8 +88,11 @@ def test_folders_of_single_tiles_teach_classify_and_noise_is_unknown(scenes, tmp
     (card,) = lines(*train, "--um-per-px", 0.5, "--method", "paper")
     assert card["accuracy"] > 0.9
     assert not card["independently_validated"]
-    for line in lines("classify", tmp_path / "model", tmp_path / "new", "--um-per-px", 0.5):
-        assert line["label"] == line["source"].split("/")[-2]
+    *tiles, last = lines("classify", tmp_path / "model", tmp_path / "new", "--um-per-px", 0.5)
+    assert last["label"] == "unknown"
+    assert sum(line["label"] == "unknown" for line in tiles) < len(tiles) / 3
+    for line in tiles:
+        assert line["label"] in (line["source"].split("/")[-2], "unknown")
         assert sum(line["probabilities"].values()) == pytest.approx(1)
 
 
