@@ -13,6 +13,7 @@ _CELL_UM = 16
 _SMALLEST_CELL_PX = 12
 _LIGHT_CELLS = 2
 """The width of the Gaussian that separates the lamp from the cells."""
+_FEWEST_CELLS_FOR_A_DOME = 8
 _UNLIT_SHARE = 0.08
 _OFFSET, _BITS_ABOVE_OFFSET = 2**15, 13
 
@@ -40,8 +41,9 @@ class Evened:
         lit = cv2.erode(lit, np.ones((3, 3), np.uint8)).astype(np.float32)
         # The median passes over dead cells and stacks, which would cast a shadow.
         level = cv2.medianBlur((coarse / usual).astype(np.float32), 3)
-        sums, weights = (blurred(each, _LIGHT_CELLS) for each in (level * lit, lit))
-        gain = ((weights + 1e-6) / (sums + 1e-6) / usual).astype(np.float32)
+        dome = _vignetting(level, lit > 0)
+        sums, weights = (blurred(each, _LIGHT_CELLS) for each in (level / dome * lit, lit))
+        gain = ((weights + 1e-6) / (sums + 1e-6) / dome / usual).astype(np.float32)
         return cls(pixels, um_per_px, zero, gain, lit)
 
     def view(
@@ -98,6 +100,16 @@ def warped(image: Numbers, first: Numbers, steps: Numbers, shape: Numbers, way: 
     matrix = np.array([[steps[1], 0, first[1] - 0.5], [0, steps[0], first[0] - 0.5]])
     flags = way | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, matrix, shape[::-1].tolist(), None, flags, cv2.BORDER_REFLECT)
+
+
+def _vignetting(level: Numbers, lit: Numbers) -> Numbers:
+    """A paraboloid in the logarithm. Blurring alone would leave the edges and corners dark."""
+    if min(level.shape) < _FEWEST_CELLS_FOR_A_DOME or lit.mean() < 0.5:
+        return np.ones_like(level)
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side) for side in level.shape), indexing="ij")
+    terms = np.dstack([np.ones_like(x), x, y, x * x, y * y, x * y])
+    weights = np.linalg.lstsq(terms[lit], np.log(level[lit]))[0]
+    return np.asarray(np.exp((terms @ weights).clip(-4, 1)), np.float32)
 
 
 def _shrunk(pixels: Numbers, times: float) -> Numbers:

@@ -51,11 +51,11 @@ class Frame:
         """In the box or its margin."""
         return bool(self._colony(box, 8).any())
 
-    def block(self, box: Box) -> tuple[Block, Numbers]:
-        """The box with its margin, and where that lies inside the image and is not mirrored."""
+    def block(self, box: Box) -> Block:
+        """The box with its margin."""
         rows, columns = (slice(cut.start - MARGIN_PX, cut.stop + MARGIN_PX) for cut in box)
         contrast, imaged = self.image.view(self.shape, (self.step_px,) * 2, (rows, columns))
-        return Block(contrast, self._colony(box)), imaged
+        return Block(contrast, self._colony(box), imaged)
 
     def _colony(self, box: Box, coarser: int = 1) -> Numbers:
         ratio = np.array(self.mask.levels.shape) / self.image.pixels.shape

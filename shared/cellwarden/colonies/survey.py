@@ -91,9 +91,9 @@ def framed(pixels: Numbers, um_per_px: float) -> Frame:
 
 
 def _examine(frame: Frame, detectors: Detectors, box: Box) -> Findings:
-    block, imaged = frame.block(box)
+    block = frame.block(box)
     found = detectors.detect(block)
-    contrast, colony = block.contrast[_OWN], block.colony[_OWN] & imaged[_OWN]
+    contrast, colony = block.contrast[_OWN], block.colony[_OWN] & block.imaged[_OWN]
     cracks, dark = found.cracks[_OWN] & colony, found.differentiating[_OWN] & colony
     areas = _sums(colony)
 

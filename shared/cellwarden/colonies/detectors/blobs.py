@@ -10,7 +10,7 @@ from cellwarden.arrays import Numbers
 from cellwarden.colonies.detectors.sampling import FAINTEST, Block, Candidates, at, places, sampled
 from cellwarden.colonies.evening import blurred
 
-FEATURES = 24
+FEATURES = 28
 _RAYS, _RADII = 12, 11
 _OFFSETS = np.arange(_RADII)[:, None] * np.exp(2j * np.pi * np.arange(_RAYS) / _RAYS)
 _ACROSS, _DOWN = (part.ravel().astype(np.float32) for part in (_OFFSETS.real, _OFFSETS.imag))
@@ -20,7 +20,10 @@ _BORDER_PX = 16
 def dark_blobs(block: Block, zoom: int) -> Candidates:
     """`zoom` is 1 for nucleoli and 2 for nuclei."""
     image = block.smooth if zoom == 1 else block.half
-    inner = blurred(image, 1.8 if zoom == 1 else 2.4)
+    # Beside a crack everything would look dark, so what is bright is cut off.
+    ceiling = cv2.resize(block.level + 6 * block.roughness, image.shape[::-1])
+    image = np.minimum(image, ceiling)
+    inner = blurred(image, 1.5 if zoom == 1 else 2.4)
     response = blurred(inner, 3) - inner
     peaks = response >= cv2.dilate(response, np.ones((3, 3), np.uint8))
     found = places(peaks & (response > FAINTEST), _BORDER_PX)
@@ -30,11 +33,12 @@ def dark_blobs(block: Block, zoom: int) -> Candidates:
     found, strength, roughness = found[kept], strength[kept], roughness[kept]
 
     centres = (found + _vertex(response, found)).astype(np.float32)
+    points = (centres + 0.5) * zoom - 0.5
     rays = sampled(image, centres[:, :1] + _ACROSS, centres[:, 1:] + _DOWN)
     # With the blobs on the last axis, every reduction below runs along whole rows.
     rays = np.ascontiguousarray(rays.T).reshape(_RADII, _RAYS, len(centres))
     core, crests = rays[:3].mean(axis=(0, 1)), np.sort(rays[4:].max(axis=0), axis=0)
-    ring = np.sort(rays[7:].mean(axis=0), axis=0)
+    near, ring = rays[4:7].mean(axis=0), np.sort(rays[7:].mean(axis=0), axis=0)
     surround = ring[_RAYS // 2 : _RAYS // 2 + 2].mean(axis=0)
     depth = np.maximum(surround - core, strength)
     rays = ((rays - core) / depth).clip(-1, 2)
@@ -53,11 +57,18 @@ def dark_blobs(block: Block, zoom: int) -> Candidates:
             np.log(depth),
             np.log(np.minimum(depth / roughness, 60)),
             np.log(np.minimum(strength / roughness, 15)),
+            np.log(np.clip((np.median(near, axis=0) - core) / roughness, 1, 60)),
+            np.arcsinh((at(block.level, points) - core) / roughness / 3),
+            np.arcsinh((at(block.level, points) - surround) / roughness / 3),
+            at(block.inside, points),
             depth_um[kept],
         ]
     )
     radius_px = zoom * np.median(radii, axis=0)
-    return Candidates((centres + 0.5) * zoom - 0.5, features.T, surround, core, radius_px)
+    # A blob that the edge cuts merges with its mirror image, and must count on this side.
+    steps = np.eye(2)
+    inward = [at(block.inside, points + step) - at(block.inside, points - step) for step in steps]
+    return Candidates(points + 3 * np.column_stack(inward), features.T, surround, core, radius_px)
 
 
 def _vertex(response: Numbers, found: Numbers) -> Numbers:

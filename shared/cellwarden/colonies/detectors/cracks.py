@@ -20,6 +20,8 @@ from cellwarden.colonies.evening import blurred
 
 FEATURES = 25
 _REACH_UM, _BORDER_UM = 6, 12
+_CUTS = (2.4, 3.4), (0.7, 0.52)
+_CHAIN_UM = 7
 _ANGLES = np.arange(8) * np.pi / 8
 _WAVELENGTHS_UM = (5, 9)
 _ACROSS_UM = np.array([1, 2, 3, 4.5, 7], np.float32)
@@ -81,16 +83,23 @@ def candidates(block: Block) -> Candidates:
             block.depth_um[y, x],
         ]
     )
-    return Candidates(points, features.T, peak - height, peak, np.zeros(len(found)))
+    # Half the width of a bar that is as high as the line, and holds as much light.
+    radius_px = 1 + (1 - (peak - across[:, :3]) / height).clip(0, 1).sum(axis=(0, 1))
+    return Candidates(points, features.T, peak - height, peak, radius_px)
 
 
 def outlined(block: Block, found: Candidates) -> Numbers:
-    """True near an accepted ridge, wherever the image is over half its height."""
+    """True near an accepted ridge, wherever the image is over about half its height."""
     x, y = (found.points // 2).astype(np.intp).T
     weights, levels = np.zeros((2, *block.half.shape), np.float32)
     weights[y, x] = 1
-    levels[y, x] = found.surround + 0.56 * (found.peak - found.surround)
-    weights, levels = blurred(weights, 1.4), blurred(levels, 1.4)
+    # A line is a chain of ridge points; a few alone are a granule.
+    chained = cv2.boxFilter(weights, -1, (_CHAIN_UM,) * 2, normalize=False)[y, x] > _CHAIN_UM / 2
+    weights[y, x] = chained
+    # Blur widens a thin line, so it is cut higher up.
+    shares = np.interp(found.radius_px, *_CUTS)
+    levels[y, x] = chained * (found.surround + shares * (found.peak - found.surround))
+    weights, levels = blurred(weights, 1.6), blurred(levels, 1.6)
     size = block.colony.shape[::-1]
-    near = cv2.resize(weights, size) > 0.045
+    near = cv2.resize(weights, size) > 0.035
     return np.asarray(near & (block.smooth > cv2.resize(levels / (weights + 1e-9), size)))

@@ -11,7 +11,7 @@ from cellwarden.colonies.evening import blurred, halved
 
 FAINTEST = 0.003
 """Contrast under this counts as none, which keeps ratios finite in an image without noise."""
-_ROUGHNESS_PX = 41
+_WINDOW_UM = 33
 _MOST_ROWS = 30_000
 """OpenCV's limit on a map is 32,767."""
 
@@ -22,6 +22,8 @@ class Block:
 
     contrast: Numbers
     colony: Numbers
+    imaged: Numbers
+    """False where the image is mirrored past its edge."""
 
     @cached_property
     def smooth(self) -> Numbers:
@@ -42,10 +44,22 @@ class Block:
     def roughness(self) -> Numbers:
         """Of the cytoplasm. A geometric mean, so the objects in it count for little."""
         logs = cv2.log(np.abs(self.half - blurred(self.half, 2)) + FAINTEST / 3)
-        weights = np.minimum(self.depth_um, 1) + 1e-3
-        window = (_ROUGHNESS_PX, _ROUGHNESS_PX)
-        sums, counts = (cv2.blur(each, window) for each in (logs * weights, weights))
-        return cv2.exp(sums / counts)
+        return cv2.exp(self._local_mean(logs))
+
+    @cached_property
+    def level(self) -> Numbers:
+        """The cytoplasm's contrast, which cracks and stacks hardly raise."""
+        mean, reach = self._local_mean(self.half), 6 * self.roughness
+        return self._local_mean(np.minimum(np.maximum(self.half, mean - reach), mean + reach))
+
+    @cached_property
+    def inside(self) -> Numbers:
+        """1 within the image, and a half on its edge."""
+        return blurred(halved(self.imaged.astype(np.float32)), 1.5)
+
+    def _local_mean(self, values: Numbers) -> Numbers:
+        weights, window = np.minimum(self.depth_um, 1) + 1e-3, (_WINDOW_UM, _WINDOW_UM)
+        return np.asarray(cv2.blur(values * weights, window) / cv2.blur(weights, window))
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from cellwarden.colonies.detectors.svm import Svm
 from cellwarden.colonies.frame import MARGIN_PX, Frame
 from cellwarden.colonies.training.fitting import fit
 
-_MOST_EXAMPLES = 80_000
+_MOST_EXAMPLES = 130_000
 _ON_UM, _CLEAR_UM = 2, 3
 """A candidate between these distances from a dot is neither right nor wrong."""
 _INSIDE_PX = {"cracks": (1, 5), "differentiating": (9, 1)}
@@ -67,10 +67,10 @@ def fit_to(lessons: Sequence[Examples], start: Svm | None = None) -> Svm:
 
 def _candidates(frame: Frame, kind: Kind) -> Iterator[tuple[Numbers, Numbers]]:
     for box in frame.boxes():
-        block, imaged = frame.block(box)
+        block = frame.block(box)
         found = kind.candidates(block)
-        own = np.zeros_like(imaged)
+        own = np.zeros_like(block.imaged)
         own[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX] = True
         x, y = np.rint(found.points).astype(np.intp).T
-        found = found[(own & imaged)[y, x]]
+        found = found[(own & block.imaged)[y, x]]
         yield frame.in_image(found.points, box), found.features

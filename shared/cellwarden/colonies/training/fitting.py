@@ -13,8 +13,8 @@ from scipy.linalg import solve
 from cellwarden.arrays import Floats, Numbers
 from cellwarden.colonies.detectors.svm import Svm
 
-_VECTORS = 320
-_GAMMAS, _CS = (0.25, 0.7), (0.3, 3, 30)
+_VECTORS = 400
+_GAMMAS, _CS = (0.3, 0.8), (1, 20)
 """γ is in units of one over the number of features."""
 _BIAS = -1
 """What is unlike every vector gets the bias alone, and must not be a detection."""
@@ -68,9 +68,10 @@ def folds_of(groups: Numbers) -> Numbers:
 def _centres(points: Numbers) -> Numbers:
     from sklearn.cluster import KMeans
 
-    distinct = np.unique(points, axis=0)
-    count = min(_VECTORS, len(distinct))
-    clusters = KMeans(count, init="random", n_init=1, max_iter=10, random_state=0)
+    distinct = np.unique(points.round(2), axis=0)
+    if len(distinct) < 2 * _VECTORS:
+        return np.asarray(distinct[:: 1 + (len(distinct) > _VECTORS)])
+    clusters = KMeans(_VECTORS, init="random", n_init=1, max_iter=10, random_state=0)
     return np.asarray(clusters.fit(distinct).cluster_centers_)
 
 

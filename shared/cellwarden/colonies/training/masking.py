@@ -21,7 +21,7 @@ from cellwarden.colonies.training.sketches import sketch
 from cellwarden.learning.networks import Muon, Network, Recipe, train_network
 
 _CROP, _BATCH = 48, 12
-_REAL_SHARE = 0.55
+_REAL_SHARE = 0.45
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,15 @@ def made_up(count: int = 600) -> list[Numbers]:
     """Lessons from the simulator's tuning family and from sketches, some with no cells."""
     lessons = []
     for number, rng in enumerate(np.random.default_rng(1).spawn(count)):
-        if number % 4:
-            scene = sketch(rng, 130, empty=number % 8 == 1)
+        if number % 3:
+            scene = sketch(rng, 130, empty=number % 9 == 1)
         else:
-            conditions, coarse = drawn("tuning", rng), float(rng.choice([0.45, 0.6, 0.9, 1.7, 3]))
+            conditions, coarse = (
+                drawn("tuning", rng),
+                float(rng.choice([0.45, 0.6, 0.9, 1.3, 1.8, 2.4, 3.2])),
+            )
             scope = replace(conditions.microscope, um_per_px=coarse)
-            size_um, share = (max(200, 110 * coarse),) * 2, rng.uniform(-0.1, 1.1)
+            size_um, share = (max(200, 100 * coarse),) * 2, rng.uniform(-0.1, 1.2)
             changed = replace(conditions, microscope=scope, size_um=size_um, confluence=share)
             scene = photograph(changed, rng)
         known = Masked(scene.pixels, scene.colony)
@@ -59,7 +62,7 @@ def made_up(count: int = 600) -> list[Numbers]:
     return lessons
 
 
-def train(real: Sequence[Masked], others: Sequence[Numbers], steps: int = 1600) -> Network:
+def train(real: Sequence[Masked], others: Sequence[Numbers], steps: int = 1800) -> Network:
     rng = np.random.default_rng(0)
     # Their pixel size is unknown, so they stand in for every usual one.
     lessons = [_lesson(one, rng.uniform(0.38, 1.15), rng) for one in real for _ in range(10)]

@@ -14,7 +14,7 @@ from cellwarden.colonies.simulator import Scene, drawn, photograph
 from cellwarden.colonies.training.examples import Examples, examples, fit_to
 from cellwarden.colonies.training.sketches import sketch
 
-_PHOTOGRAPHS, _SKETCHES = 60, 240
+_PHOTOGRAPHS, _SKETCHES = 110, 260
 
 
 def ship_mask(archive: Path) -> None:
@@ -28,8 +28,11 @@ def ship_mask(archive: Path) -> None:
 
 def ship_detectors() -> None:
     lessons: list[list[Examples]] = [[] for _ in KINDS]
+    rng = np.random.default_rng(4)
     for scene in _scenes():
-        image = Evened.of(scene.pixels, scene.um_per_px)
+        # Cameras add an offset, and programs that save 8 bits take away all up to the darkest pixel.
+        offset = rng.choice([0, -float(scene.pixels.min()), rng.uniform(0, scene.pixels.mean())])
+        image = Evened.of((scene.pixels + offset).astype(np.float32), scene.um_per_px)
         frame = Frame(image, find_colonies(image))
         marks = scene.nucleoli_px, scene.cracks, scene.differentiating
         for own, kind, known in zip(lessons, KINDS, marks, strict=True):
