@@ -42,10 +42,11 @@ class Machine:
         driver = Marlin if self.firmware == "marlin" else Grbl
         return driver(self.link, self.limits, pump or PUMPS[self.firmware], self.silence_s)
 
-    def homed(self):
+    def homed(self, silence_s=None):
         controller = self.open()
         controller.connect()
         controller.home()
+        controller._silence_s = silence_s or self.silence_s
         return controller
 
     @property
@@ -54,7 +55,10 @@ class Machine:
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, monkeypatch):
+    # Short silences then cost little, and a busy computer still has time to answer.
+    monkeypatch.setattr("cellwarden.devices.link._POLL_S", 0.003)
+    monkeypatch.setattr("cellwarden.devices.motion._SILENCES", 100)
     with ExitStack() as stack:
         yield lambda *given, **named: Machine(stack, tmp_path / "port", *given, **named)
 
@@ -105,7 +109,7 @@ def test_a_move_returns_only_when_the_motors_have_arrived(machine, firmware):
     assert made.pumped_mm == pytest.approx(250)
 
 
-@each_firmware
+@pytest.mark.parametrize("firmware", ["grblhal", "marlin"])
 def test_a_board_that_does_not_restart_is_taken_over_in_the_middle_of_a_line(machine, firmware):
     made = machine(firmware, silence_s=0.15, resets_on_open=False)
     made.homed().turn_pump(3, 600)
@@ -121,8 +125,8 @@ def test_a_board_that_does_not_restart_is_taken_over_in_the_middle_of_a_line(mac
     + [("marlin", "noise")],
 )
 def test_the_pump_turns_once_whichever_line_is_harmed(machine, firmware, kind):
-    made = machine(firmware, silence_s=0.12)
-    controller = made.homed()
+    made = machine(firmware)
+    controller = made.homed(silence_s=0.03)
     for strokes, line in enumerate(range(3 if firmware == "marlin" else 2), 1):
         made.terminal.inject(Fault(kind=kind, after_lines=line))
         controller.turn_pump(0.5, 600)
@@ -147,8 +151,7 @@ def test_a_garbled_digit_which_grbl_cannot_notice_is_caught_by_the_position(mach
 )
 def test_a_fault_is_named_and_nothing_follows_it(machine, firmware, kind, cause):
     made = machine(firmware)
-    controller = made.homed()
-    controller._silence_s = 0.03 if kind == "mute" else 2
+    controller = made.homed(silence_s=0.001 if kind == "mute" else 2)
     made.terminal.inject(Fault(kind=kind))
     with pytest.raises(DeviceError, match=cause):
         controller.move({"X": 2}, 6000)
@@ -171,10 +174,10 @@ def test_what_marlin_skips_without_an_error_is_not_taken_as_done(machine):
         made.homed().move({"X": 180}, 3000)
 
 
-@pytest.mark.parametrize("busy_every_s", [0.02, 60])
+@pytest.mark.parametrize("busy_every_s", [0.01, 60])
 def test_a_long_move_outlasts_marlins_silence_with_or_without_busy(machine, busy_every_s):
-    made = machine("marlin", speed=20, silence_s=0.1, busy_every_s=busy_every_s)
-    controller = made.homed()
+    made = machine("marlin", speed=60, busy_every_s=busy_every_s)
+    controller = made.homed(silence_s=0.04)
     controller.turn_pump(70, 600)
     controller.turn_pump(1, 600)
     assert made.pumped_mm == pytest.approx(71)
@@ -198,10 +201,10 @@ def test_a_port_of_grbl_needs_to_list_no_settings_but_must_have_the_pumps_axis(m
         made.open(pump="A").connect()
 
 
-@pytest.mark.parametrize("held_s", [0, 0.25], ids=["still braking", "at rest"])
+@pytest.mark.parametrize("held_s", [0, 0.12], ids=["still braking", "at rest"])
 def test_a_feed_hold_halts_grbl_on_its_way_until_it_is_released(machine, held_s):
-    made = machine("grblhal", speed=60, silence_s=0.1)
-    controller = made.homed()
+    made = machine("grblhal", speed=100)
+    controller = made.homed(silence_s=0.03)
     thread, errors = meanwhile(lambda: controller.move({"X": 100}, 600))
     until(lambda: made.board._planner.busy and controller.hold())
     time.sleep(held_s)
@@ -212,13 +215,13 @@ def test_a_feed_hold_halts_grbl_on_its_way_until_it_is_released(machine, held_s)
 
 
 def test_a_hold_by_grbls_own_button_is_noticed_and_never_released(machine):
-    made = machine("grblhal", silence_s=0.1)
-    controller = made.homed()
+    made = machine("grblhal")
+    controller = made.homed(silence_s=0.02)
     made.link.write(b"!")
     thread, _ = meanwhile(lambda: controller.move({"X": 100}, 600))
     until(lambda: controller.held)
     controller.release()
-    thread.join(0.15)
+    thread.join(0.06)
     assert made.motors["X"] == 0
     controller.emergency_stop()
     thread.join(5)

@@ -24,7 +24,8 @@ def written(path, *texts, version=1):
     return journal
 
 
-def test_a_journal_cut_at_any_byte_keeps_each_whole_entry_and_goes_on(tmp_path):
+def test_a_journal_cut_at_any_byte_keeps_each_whole_entry_and_goes_on(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
     path, texts = tmp_path / "journal", ["µl\n", "two"]
     written(path, *texts)
     whole = path.read_bytes()

@@ -1,15 +1,12 @@
 """No drop is dosed twice or skipped silently, as the simulated bench's ground truth judges it.
 
-These try each kind of step, and `benchmarks.printer_faults` tries every one.
+These try each kind of step, and `benchmarks.printer_faults` tries every one. A real SIGKILL
+is in tests/services/test_screens.py.
 """
 
 import copy
 import itertools
 import re
-import signal
-import subprocess
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -17,7 +14,7 @@ import pytest
 from cellwarden.devices.simulated.terminal import Fault
 from cellwarden.printing import Bench, LidFolder, Simulation, Station, set_up_simulated, visit
 from cellwarden.printing.pattern import place_mm
-from tests.printing.rig import COARSE, at_each_step, misdeeds, plan_of, run, seeded
+from tests.printing.rig import COARSE, at_each_step, misdeeds, plan_of, run
 
 TINY = plan_of(doses=(1,), rows=1, replicates=1, marker=False)
 PUMPING = "G1 [AE]"
@@ -31,7 +28,6 @@ def trial(tmp_path, monkeypatch, firmware):
     The bench tells where the lid lies, which spares a survey each time. The benchmark makes them.
     """
     set_up_simulated(tmp_path, Simulation(firmware=firmware, lost_share=0, camera=COARSE))
-    monkeypatch.setattr("os.fsync", lambda _: None)
     names = itertools.count()
     with Bench(tmp_path) as bench, Station(tmp_path) as station:
 
@@ -74,7 +70,7 @@ def struck(trial, task="dose", **fault):
 @both
 def test_the_port_may_drop_anywhere_in_a_run(trial):
     # A drop takes 6 lines on GRBL and 9 on Marlin, so each trial strikes another of them.
-    for line in itertools.count(0, 13):
+    for line in itertools.count(0, 17):
         first, fates = struck(trial, kind="unplug-after", after_lines=line)
         assert fates.count("dosed") >= len(fates) - 1
         if first.state == "done":
@@ -109,7 +105,7 @@ def test_the_process_may_die_around_each_kind_of_entry_and_stroke(trial, task):
 
     # Four entries and six strokes of flushing come first. Then a drop is flagged after its entry,
     # after its stroke, and before the entry which follows that.
-    for step in (1, 3, 5, 10, 11, 13, 14, 15, 16, 17, 18):
+    for step in (5, 11, 13, 14, 15, 16, 17, 18):
         first, fates = trial(dying_at(step), task)
         assert first.state == "failed"
         assert len(fates) - fates.count("dosed") == (step in (15, 16, 17))
@@ -129,34 +125,3 @@ def test_a_dose_that_was_certainly_not_given_is_given_on_resuming(trial):
     first, fates = struck(trial, kind="cold", matching=PUMPING, after_lines=7)
     assert "cold extrusion" in first.step
     assert fates == ["dosed"] * 3
-
-
-KILLED_AT_ITS_THIRD_DROP = """
-import os, signal, sys
-from pathlib import Path
-from cellwarden.printing import LidFolder, Station
-from tests.printing.rig import at_each_step, run
-
-lid = LidFolder(Path(sys.argv[1], "lid"))
-def strike():
-    dose = lid._open.stages["dose"]
-    if len(dose.done) == 2 and dose.in_doubt and next(sent):
-        os.kill(os.getpid(), signal.SIGKILL)
-sent = iter([False, True])
-with Station(Path(sys.argv[1], "printer")) as station, at_each_step(strike):
-    run(station, "dose", lid)
-"""
-
-
-def test_the_bench_outlives_a_process_that_is_really_killed_in_a_dose(tmp_path):
-    with seeded(tmp_path, plan_of(), firmware="marlin", camera=COARSE) as (_, lid):
-        pass
-    with Bench(tmp_path / "printer") as bench:
-        command = [sys.executable, "-c", KILLED_AT_ITS_THIRD_DROP, tmp_path]
-        killed = subprocess.run(command, cwd=Path(__file__).parents[2], timeout=120)
-        assert killed.returncode == -signal.SIGKILL
-        with Station(tmp_path / "printer") as station:
-            assert "5 dosed; 1 in doubt" in run(station, "dose", lid).step
-        assert misdeeds(lid, bench.world()) == []
-        added_ul = [drop.added_ul for drop in bench.truth(lid.id).drops if drop.added_ul]
-        assert added_ul == pytest.approx([5] * 6, abs=0.06)

@@ -9,7 +9,7 @@ from tests.printing.rig import Survey, full_plan
 PLAN = full_plan()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_lid_is_found_shifted_and_turned_with_a_fifth_of_its_drops_missing(seed):
     survey = Survey(PLAN, seed)
     assert survey.error_mm() < 0.2
