@@ -29,7 +29,8 @@ def register(app: typer.Typer) -> None:
     for assay in assays().values():
         taught = "labelled samples" if assay.training.from_labels else "corrected images"
         train.command(assay.name, help=f"Train on the project's {taught}.")(_train_command(assay))
-    models.add_typer(train, name="train", help="Train a model. It goes on after Ctrl-C.")
+    about = "Train a model. It goes on after Ctrl-C. Without --label, graded tiles come first."
+    models.add_typer(train, name="train", help=about)
     for command in (trainings, cancel, show, promote, rollback, download):
         models.command()(command)
     app.add_typer(models, name="models")
