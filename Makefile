@@ -2,8 +2,9 @@ BIN := .venv/bin
 UV := build/uv/bin/uv
 EXTRAS := dev,postgres,train
 DSB2018 ?= ../shared/data/count/dsb2018/dsb2018.zip
+NIST_TILES ?= ../shared/data/ipsc/nist_colony_tiles/nist_colony_tiles.zip
 
-.PHONY: help install browser demo test lint model bench bench-relaxometry bench-counting bench-flow bench-dose bench-spheroids constraints clean
+.PHONY: help install browser demo test lint model colony-models bench bench-relaxometry bench-counting bench-flow bench-dose bench-spheroids bench-colonies constraints clean
 .DEFAULT_GOAL := help
 
 help: ## List these targets
@@ -42,7 +43,10 @@ lint: install ## Check style, types and layers
 model: install ## Train the shipped cell counter from nothing
 	$(BIN)/python -m cellwarden.counting.training.shipping $(DSB2018)
 
-bench: bench-relaxometry bench-counting bench-flow bench-dose bench-spheroids ## Measure all against the baselines (hours)
+colony-models: install ## Train the shipped colony mask and detectors from nothing (three minutes)
+	$(BIN)/python -m cellwarden.colonies.training.shipping $(NIST_TILES)
+
+bench: bench-relaxometry bench-counting bench-flow bench-dose bench-spheroids bench-colonies ## Measure all against the baselines (hours)
 
 # flintpy-nmr is under the GPL, so only a benchmark imports it. It is pure Python, but its metadata stop at 3.12.
 bench-relaxometry: install ## Measure relaxometry and the API (about an hour)
@@ -85,6 +89,12 @@ bench-spheroids: install ## Measure spheroid pictures, models and the printer (a
 	$(BIN)/python -m benchmarks.spheroid_tables
 	$(BIN)/python -m benchmarks.printer_registration
 	$(BIN)/python -m benchmarks.printer_faults
+
+bench-colonies: install ## Measure the colony mask, detectors and grades (a quarter of an hour)
+	$(BIN)/python -m benchmarks.colony_masks $(NIST_TILES)
+	$(BIN)/python -m benchmarks.colony_detectors
+	$(BIN)/python -m benchmarks.colony_grades
+	$(BIN)/python -m benchmarks.colony_speed
 
 constraints: | $(UV) ## Pin the newest versions that pyproject.toml allows
 	echo '# Written by `make constraints`.' > constraints.txt
