@@ -1,22 +1,16 @@
-"""The detectors against the simulator's truth, their invariance, and a large scan's memory.
+"""The detectors against the simulator's truth, and their invariance.
 
-python -m benchmarks.colony_detectors [--family tuning] [--images 40] [--scan]
+python -m benchmarks.colony_detectors [--family tuning] [--images 40]
 """
 
 import argparse
-import resource
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import cv2
 import numpy as np
-import tifffile
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from cellwarden.colonies.simulator import Conditions, drawn, photograph
+from cellwarden.colonies.simulator import drawn, photograph
 from cellwarden.colonies.survey import survey
 
 NAMES = ("nucleoli", "crack_fraction", "differentiating_fraction")
@@ -64,31 +58,12 @@ def variants(pixels, um_per_px):
     }
 
 
-def scan_memory(um_per_px):
-    """The command's peak on 200 megapixels of 16 bits, all of them colony."""
-    field = photograph(Conditions(size_um=(1000, 1000), confluence=1), np.random.default_rng(0))
-    pixels = cv2.resize(field.pixels, None, None, *[field.um_per_px / um_per_px] * 2)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "scan.tif")
-        tifffile.imwrite(path, np.pad(pixels, [(0, 14_143 - n) for n in pixels.shape], "reflect"))
-        command = [Path(sys.executable).with_name("cellwarden"), "colonies", path, "--json"]
-        more = ["--um-per-px", str(um_per_px), "--out", Path(folder, "out")]
-        subprocess.run([*command, *more], check=True, stdout=subprocess.DEVNULL)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    print(
-        f"200 megapixels: {used.ru_maxrss / 1e6:.2f} GB, {used.ru_utime + used.ru_stime:.0f} CPU s"
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--family", choices=("tuning", "testing"), default="testing")
     parser.add_argument("--images", type=int, default=45)
     parser.add_argument("--varied", type=int, default=12, help="of them, for the invariance")
-    parser.add_argument("--scan", type=float, metavar="UM_PER_PX", help="measure the memory alone")
     wanted = parser.parse_args()
-    if wanted.scan:
-        return scan_memory(wanted.scan)
     pairs, counts, changes, gaps = {}, {}, {}, []
     for number, rng in enumerate(np.random.default_rng(2027).spawn(wanted.images)):
         scene = photograph(drawn(wanted.family, rng), rng)
@@ -109,7 +84,6 @@ def main():
     print(f"Confluence is off by {100 * np.mean(gaps):.2f} points, at most {100 * max(gaps):.2f}")
     for name, own in changes.items():
         print(f"{name}: an image's means change by at most {(100 * np.max(own, axis=0)).round(1)}%")
-    return None
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cellwarden.threads import cores, one_blas_thread
 
-_MOST_THREADS = 8
+_MOST_THREADS = 6
 """Each holds about 80 MB."""
 
 

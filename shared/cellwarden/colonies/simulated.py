@@ -45,12 +45,12 @@ def simulated(index: int, settings: Simulation) -> tuple[str, Scene]:
     name = f"culture-{settings.seed}-{culture + 1:03}"
     if settings.days:
         age = day / (settings.days - 1)
-        worsening = (1 - 0.6 * age**2, 0.4 * age**2, 0.25 * age**4)
+        worsening = (1 - 0.5 * age**2, 0.35 * age**2, 0.15 * age**4)
         conditions = replace(
             conditions,
             confluence=settings.confluence * 0.25 ** (1 - age),
             shares=conditions.shares if settings.grade else worsening,
-            patch_um=170,
+            patch_um=110,
         )
         name += f"_day{day + 1}"
     rng = np.random.default_rng([settings.seed, culture, day + 1])

@@ -1,6 +1,6 @@
 """From pixels to the colony's mask and each tile's three features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -63,6 +63,8 @@ def survey(
         if progress:
             progress((len(parts) - 1) / len(boxes), "Measuring the tiles")
     tiles = Tiles.joined([part.tiles for part in parts])
+    # A scan's patches take hundreds of megabytes, so the blocks' copies go before the sorting's.
+    parts = [replace(part, tiles=parts[0].tiles) for part in parts]
     order = np.lexsort(tiles.places.T[::-1])
     corners = [(down.start, down.stop, across.start, across.stop) for down, across in boxes]
     return Survey(

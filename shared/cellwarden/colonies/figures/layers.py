@@ -20,7 +20,7 @@ from cellwarden.learning.verdict import UNKNOWN
 from cellwarden.report.plots import COLOURS, GREY
 
 _BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _ = COLOURS
-_YELLOW = "#F0E442"
+_YELLOW = "#E8C800"
 _USUAL = {"good": _BLUE, "moderate": _YELLOW, "poor": _RED, "bad": _RED, UNKNOWN: GREY}
 _WINDOW_TILES = (9, 12)
 _CIRCLE = np.exp(2j * np.pi * np.arange(11) / 10)

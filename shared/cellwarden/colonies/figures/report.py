@@ -32,7 +32,7 @@ def _figure(result: Colonies, width_in: float, *panels: Layers) -> Figure:
     for axes, own in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         _panel(axes, own, _limits(views.tiles_extent(result)))
     if result.simulated:
-        figure.text(0.995, 0.005, "simulated", ha="right", va="bottom", color=GREY, fontsize=8)
+        figure.text(0.997, 0.997, "simulated", ha="right", va="top", color=GREY, fontsize=8)
     return figure
 
 
