@@ -155,8 +155,10 @@ def test_three_graders_are_scored_and_their_consensus_trains_a_model(up, project
 
 
 def test_no_key_is_lost_through_an_outage_and_a_reload(up, project, images):
-    submitted(up, project, list(images)[:2])
+    first, second, *_ = images
+    *originals, _copy = submitted(up, project, [first, second, first])
     order = project.json("GET", TILES, params={"limit": 100})
+    assert {tile["measurement_id"] for tile in order} == set(originals)
     with chromium() as browser:
         visitor = Visitor(browser, up)
         page = visitor.enter(project, "operator")
