@@ -72,7 +72,10 @@ def find_colonies(image: Evened, network: Network | None = None) -> Mask:
         logits = np.where(imaged, run(padded)[:height, :width], -8)
         seen = np.rint(128.5 + _LEVELS_IN_A_LOGIT * logits).clip(0, 255).astype(np.uint8)
         _, pieces, sizes, _ = cv2.connectedComponentsWithStats((seen > 128).view(np.uint8))
-        seen[(sizes[:, cv2.CC_STAT_AREA] < _FEWEST_CELLS)[pieces] & (seen > 128)] = 120
+        specks = sizes[:, cv2.CC_STAT_AREA] < _FEWEST_CELLS
+        # What the frame cuts may be the tip of a colony.
+        specks[[0, *pieces[[0, -1]].flat, *pieces[:, [0, -1]].flat]] = False
+        seen[specks[pieces]] = 120
         own = block.own_in_seen
         levels[block.own] = seen[own]
         return int(np.count_nonzero(imaged[own]))

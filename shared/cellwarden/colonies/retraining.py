@@ -73,7 +73,8 @@ def retrain(
                 lessons.setdefault(kind, []).append(_lesson(frame, kind, path))
         except InputError as error:
             raise InputError(f"{path.parent.name}/{path.name}: {error}") from error
-    files, scores, warnings = {}, {}, []
+    scores: dict[str, float] = {}
+    files, warnings = {}, []
     for number, (kind, own) in enumerate(lessons.items()):
         tell(0.5 + 0.5 * number / len(lessons), f"Retraining: {kind.name}")
         if sum(lesson.answers.sum() for lesson in own) < _FEWEST_MARKED:

@@ -23,7 +23,7 @@ class Mark(IntFlag):
 
 def grey(contrast: Numbers) -> Numbers:
     """On one scale for all images, so that a faint one looks faint."""
-    scaled = cv2.add(contrast * _GREYS_IN_A_CONTRAST, MEAN_GREY, dtype=cv2.CV_8U)  # type: ignore[call-overload]
+    scaled = cv2.add(contrast * _GREYS_IN_A_CONTRAST, MEAN_GREY, dtype=cv2.CV_8U)
     return np.asarray(scaled)
 
 

@@ -56,7 +56,8 @@ def doubling_h(days: Sequence[Day]) -> float | None:
     growing = [(own.day, np.log2(own.confluence)) for own in days if low < own.confluence < high]
     if len(growing) < 2:
         return None
-    slope = float(np.polyfit(*np.transpose(growing), 1)[0])
+    ages, doublings = np.transpose(growing)
+    slope = float(np.polyfit(ages, doublings, 1)[0])
     return 24 / slope if slope > 0.05 else None
 
 

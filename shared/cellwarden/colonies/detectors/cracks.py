@@ -35,9 +35,9 @@ def _bank() -> Numbers:
     for wavelength in _WAVELENGTHS_UM:
         for phase in (0, np.pi / 2):
             for angle in _ANGLES:
-                shape = {"sigma": 0.3 * wavelength, "theta": angle, "gamma": 0.3 * wavelength / 3}
-                wave = cv2.getGaborKernel(side, lambd=wavelength, psi=phase, **shape)
-                envelope = cv2.getGaborKernel(side, lambd=1e9, psi=0, **shape)
+                sigma = 0.3 * wavelength
+                wave = cv2.getGaborKernel(side, sigma, angle, wavelength, sigma / 3, phase)
+                envelope = cv2.getGaborKernel(side, sigma, angle, 1e9, sigma / 3, 0)
                 wave = wave - envelope * wave.sum() / envelope.sum()
                 filters.append(2 * wave.ravel() / np.abs(wave).sum())
     return np.array(filters, np.float32).T

@@ -119,11 +119,13 @@ def _exposed(
     rng: np.random.Generator,
 ) -> Numbers:
     darkness = darkness - scope.halo * canvas.blurred(darkness, _HALO_UM)
-    light = canvas.blurred(np.exp(-scope.contrast * darkness, dtype=np.float32), scope.blur_um)
+    light: Numbers = canvas.blurred(
+        np.exp(-scope.contrast * darkness, dtype=np.float32), scope.blur_um
+    )
     way = cv2.INTER_AREA if shape[0] < canvas.shape[0] else cv2.INTER_CUBIC
     light = cv2.resize(light, shape[::-1], interpolation=way)
     y, x = (np.linspace(-1, 1, side, dtype=np.float32) - rng.uniform(-0.5, 0.5) for side in shape)
-    light *= np.exp(-scope.unevenness * (y[:, None] ** 2 + x**2))
+    light = light * np.exp(-scope.unevenness * (y[:, None] ** 2 + x**2))
     deviation = scope.noise * 0.5 / min(scope.um_per_px, 0.7)
     light += deviation * np.sqrt(light.clip(0)) * rng.standard_normal(shape, np.float32)
     return np.asarray(np.rint(scope.background * light).clip(0, 2**16 - 1), np.uint16)

@@ -101,7 +101,7 @@ class _Crops(Dataset[tuple[Tensor, ...]]):
     def __getitem__(self, index: int) -> tuple[Tensor, ...]:
         rng = np.random.default_rng(index)
         kind = self.real if rng.random() < _REAL_SHARE else self.others
-        lesson = kind[rng.integers(len(kind))]
+        lesson = kind[int(rng.integers(len(kind)))]
         # A crop of half the side, mirrored, is what an image of one tile looks like.
         side = _CROP // 2 if rng.random() < 0.1 else _CROP
         top, left = (rng.integers(max(own - side, 0) + 1) for own in lesson.shape[1:])
