@@ -48,6 +48,8 @@ class Material:
     framing: Framing
     tiles: Numbers
     labels: Ints
+    owners: Ints
+    """Which control it came from."""
     measured: Floats
     """Particles × classes: the composition of its control, with NaN where none was given."""
     grouping: Grouping
@@ -85,7 +87,15 @@ class Material:
             for name, control, size in zip(spellings, controls, sizes, strict=True)
         ]
         grouping = group([each[owner] for owner in owners])
-        return cls(classes, framing, square[rows], labels[owners], measured[owners], grouping)
+        return cls(
+            classes, framing, square[rows], labels[owners], owners, measured[owners], grouping
+        )
+
+    def some(self, rows: Ints, most: int, seed: int) -> Ints:
+        """At most so many of each class."""
+        shuffled = np.random.default_rng(seed).permutation(rows)
+        labels = self.labels[shuffled]
+        return np.concatenate([shuffled[labels == label][:most] for label in np.unique(labels)])
 
 
 def evenly(measured: Floats, weights: Floats | float = 1.0) -> Floats:

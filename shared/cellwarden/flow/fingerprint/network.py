@@ -51,8 +51,8 @@ class Classifier(nn.Module):
 def objective(logits: Tensor, wanted: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """The log loss of naming a particle's control, if the softmax is each class's density.
 
-    `composition` is that of the control, and `overall` that of all that is drawn. With pure
-    controls this is the cross-entropy, with the classes' frequencies taken out of the logits.
+    `composition` is that of the control, and `overall` that of what it was drawn from. With
+    pure controls this is the cross-entropy, with the classes' frequencies taken out of the logits.
     """
     densities = logits.softmax(dim=1) + 2e-3
     own, overall = ((densities * wanted[name]).sum(dim=1) for name in ("composition", "overall"))

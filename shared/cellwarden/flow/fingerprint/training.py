@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from torch import Tensor
 from torch.utils.data import Dataset
 
 from cellwarden.arrays import Floats, Ints, Numbers
 from cellwarden.flow.fingerprint import calibrating, rings
 from cellwarden.flow.fingerprint.card import Fingerprints
-from cellwarden.flow.fingerprint.controls import Control, Material, evenly
+from cellwarden.flow.fingerprint.controls import Control, Material
 from cellwarden.flow.fingerprint.densities import extent_of
 from cellwarden.flow.fingerprint.network import Classifier, objective
 from cellwarden.flow.fingerprint.placing import DISTANCE, LOGITS, Placed
 from cellwarden.flow.fingerprint.reading import Describing, completed, memberships
+from cellwarden.flow.fingerprint.sorting import Sorted, sort
 from cellwarden.flow.fingerprint.variation import drifted
 from cellwarden.learning.classifier_card import Accuracy
 from cellwarden.learning.contract import Progress
@@ -27,12 +27,12 @@ from cellwarden.learning.splits import grouped_folds
 __all__ = ["Control", "Trained", "train"]
 
 _FOLDS, _STEPS, _BATCH, _MOST_PASSES = 5, 1200, 64, 40
-_GUESSES = 3
+_OWN_PRIOR = 0.7
 _LIMIT_S = 260
 """On a slower machine steps are left out, so that the default ends within five minutes."""
 _LEAST_S = 10.0
-_REGRESSED, _DESCRIBED, _DRAWN = 3000, 600, 400
-"""Of each class: the particles for the guesses, for its spread, and to draw its fingerprint."""
+_DESCRIBED, _DRAWN = 600, 400
+"""Of each class: the particles for its spread, and to draw its fingerprint."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class _Draws(Dataset[tuple[Numbers, dict[str, Numbers]]]):
 
     def __getitem__(self, index: int) -> tuple[Numbers, dict[str, Numbers]]:
         row = self.rows[index]
-        return self.tiles[row], {"composition": self.mixes[row], "overall": self.overall}
+        return self.tiles[row], {"composition": self.mixes[row], "overall": self.overall[row]}
 
 
 def train(
@@ -72,8 +72,7 @@ def train(
     progress(0, "Preparing the particles")
     deadline = time.monotonic() + max(effort, 1) * _LIMIT_S
     material = Material.of(controls, seed)
-    measured = rings.measure(material.tiles, seed)
-    guessed = _guess(material, measured, seed)
+    guessed = sort(material, seed)
     folds = grouped_folds(material.labels, material.grouping.groups, _FOLDS, seed)
 
     def learn(number: int, rows: Ints, step: str, besides_s: float) -> Network:
@@ -85,7 +84,7 @@ def train(
         share_s = (deadline - time.monotonic()) / (len(folds) + 1 - number)
         limit_s = max(share_s - besides_s, _LEAST_S)
         own_logs = logs and logs / step.lower().replace(" ", "-")
-        return _fit(material, measured, guessed, rows, effort, limit_s, seed, tell, own_logs)
+        return _fit(material, guessed, rows, effort, limit_s, seed, tell, own_logs)
 
     readings: list[Numbers] = []
     besides_s = _LEAST_S
@@ -136,8 +135,7 @@ def _hurried(network: Network, steps: int) -> Iterator[str]:
 
 def _fit(
     material: Material,
-    measured: Tensor,
-    mixes: Numbers,
+    guessed: Sorted,
     rows: Ints,
     effort: float,
     limit_s: float,
@@ -145,11 +143,12 @@ def _fit(
     progress: Progress,
     logs: Path | None,
 ) -> Network:
+    mixes = guessed.members
     rng, labels = np.random.default_rng(seed), material.labels[rows]
     # A rare class is drawn more often, but not so often that it would be learned by heart.
     weights = np.bincount(labels)[labels] ** -0.5
     drawn = rows[_systematic(weights, _steps(len(rows), effort) * _BATCH, rng)]
-    draws = partial(_Draws, material.tiles, mixes, mixes[drawn].mean(axis=0))
+    draws = partial(_Draws, material.tiles, mixes, _priors(material, mixes, drawn))
     recipe = Recipe(
         partial(Classifier, material.framing.channels, len(material.classes)),
         objective,
@@ -163,34 +162,22 @@ def _fit(
         recipe, draws(drawn), draws(drawn[:0]), seed=seed, progress=progress, logs=logs
     )
     assert isinstance(network.module, Classifier)
-    linear = rings.discriminant(measured[:, rows], mixes[rows])
+    linear = rings.discriminant(guessed.rings[:, rows], mixes[rows])
     describing = Describing(network.module, rings.Rings(material.framing.side_px), linear)
-    some = _some(material, rows, _DESCRIBED, seed)
+    some = material.some(rows, _DESCRIBED, seed)
     return replace(network, module=completed(describing, material.tiles[some], mixes[some]))
 
 
-def _guess(material: Material, measured: Tensor, seed: int) -> Numbers:
-    """Each particle's class, one-hot: the likeliest, by its control and by its rings.
+def _priors(material: Material, members: Numbers, drawn: Ints) -> Numbers:
+    """How common each class is where a particle was drawn.
 
-    Left to sort an impure control itself, the network would learn that run's focus and light.
+    A network that is told an impure control's composition gains little by recognising that run.
     """
-    targets = evenly(material.measured).astype(np.float32)
-    if (targets.max(axis=1) < 1).any():
-        some = _some(material, np.arange(len(targets)), _REGRESSED, seed)
-        weights = 1 / np.bincount(material.labels[some])[material.labels[some]]
-        for _ in range(_GUESSES):
-            linear = rings.regress(measured[:, some], targets[some], weights)
-            looks = linear(measured[0]).softmax(dim=1).detach().numpy()
-            chances = memberships(looks, calibrating.compositions(material, looks))
-            targets = np.eye(len(material.classes), dtype=np.float32)[chances.argmax(axis=1)]
-    return targets
-
-
-def _some(material: Material, rows: Ints, most: int, seed: int) -> Ints:
-    """At most so many of each class."""
-    shuffled = np.random.default_rng(seed).permutation(rows)
-    labels = material.labels[shuffled]
-    return np.concatenate([shuffled[labels == label][:most] for label in np.unique(labels)])
+    owners, overall = material.owners, members[drawn].mean(axis=0)
+    sums = np.stack([np.bincount(owners, own) for own in members.T], axis=1)
+    own = sums[owners] / np.bincount(owners)[owners, None]
+    is_impure = own.max(axis=1, keepdims=True) < 1
+    return (overall + _OWN_PRIOR * is_impure * (own - overall)).astype(np.float32)
 
 
 def _systematic(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
