@@ -22,12 +22,14 @@ from cellwarden.learning.runtime import Session
 SHIPPED = Path(__file__).parent / "shipped"
 STEP = 8
 """The network's sides are multiples of this."""
-_CELL_UM = 2
+_FINEST_CELL_UM, _CELL_UM = 1.3, 2
 _BLOCK, _MARGIN, _BLOCK_PX = 640, 56, 4000
 _QUIETEST = 0.002**2
 _LEVELS_IN_A_LOGIT = 12
 _FEWEST_CELLS = 40
 """In a colony: less is debris, or one rounded cell."""
+_SMALLEST_GAP_CELLS = 120
+"""A smaller hole in a colony is a crack or a dead cell, and no bare dish."""
 Network = Callable[[Numbers], Numbers]
 """From maps × rows × columns to logits."""
 
@@ -57,7 +59,7 @@ def resized(levels: Numbers, shape: tuple[int, ...]) -> Numbers:
 
 
 def colony_mask(pixels: Numbers, um_per_px: float) -> Numbers:
-    """True for each pixel of a colony. Half or twice the true pixel size changes little."""
+    """True for each pixel of a colony. If the pixel size is unknown, 1 serves best."""
     return find_colonies(Evened.of(pixels, um_per_px)).resized(pixels.shape)
 
 
@@ -71,24 +73,35 @@ def find_colonies(image: Evened, network: Network | None = None) -> Mask:
         padded = np.pad(maps, ((0, 0), (0, -height % STEP), (0, -width % STEP)), "symmetric")
         logits = np.where(imaged, run(padded)[:height, :width], -8)
         seen = np.rint(128.5 + _LEVELS_IN_A_LOGIT * logits).clip(0, 255).astype(np.uint8)
-        _, pieces, sizes, _ = cv2.connectedComponentsWithStats((seen > 128).view(np.uint8))
-        specks = sizes[:, cv2.CC_STAT_AREA] < _FEWEST_CELLS
-        # What the frame cuts may be the tip of a colony.
-        specks[[0, *pieces[[0, -1]].flat, *pieces[:, [0, -1]].flat]] = False
-        seen[specks[pieces]] = 120
+        seen[_islands(seen > 128, _FEWEST_CELLS)] = 120
+        seen[_islands(seen <= 128, _SMALLEST_GAP_CELLS) & imaged] = 140
         own = block.own_in_seen
         levels[block.own] = seen[own]
         return int(np.count_nonzero(imaged[own]))
 
-    side = int(np.clip(_BLOCK_PX * image.um_per_px / _CELL_UM, 2 * _MARGIN, _BLOCK)) // STEP * STEP
+    side = int(np.clip(_BLOCK_PX / _cell_px(image), 2 * _MARGIN, _BLOCK)) // STEP * STEP
     blocks = list(images.tiles((rows, columns), side, _MARGIN, STEP))
     return Mask(levels, sum(mapped(fill, blocks)))
 
 
+def _islands(inside: Numbers, cells: int) -> Numbers:
+    """Pieces smaller than that. What the frame cuts may be the tip of something larger."""
+    _, pieces, sizes, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+    small = sizes[:, cv2.CC_STAT_AREA] < cells
+    small[[0, *pieces[[0, -1]].flat, *pieces[:, [0, -1]].flat]] = False
+    return np.asarray(small[pieces])
+
+
 def cells_of(image: Evened) -> tuple[int, int]:
-    """The mask's shape. A cell is never less than two pixels wide."""
-    rows, columns = (side * min(image.um_per_px / _CELL_UM, 0.5) for side in image.pixels.shape)
+    """The mask's shape."""
+    rows, columns = (side / _cell_px(image) for side in image.pixels.shape)
     return max(round(rows), 1), max(round(columns), 1)
+
+
+def _cell_px(image: Evened) -> float:
+    """Fine pixels allow finer cells. None is less than two pixels wide."""
+    um_per_px = image.um_per_px
+    return max(min(max(4 * um_per_px, _FINEST_CELL_UM), _CELL_UM) / um_per_px, 2)
 
 
 def maps_of(image: Evened, cells: tuple[slice, slice]) -> tuple[Numbers, Numbers]:

@@ -65,7 +65,7 @@ def made_up(count: int = 600) -> list[Numbers]:
 def train(real: Sequence[Masked], others: Sequence[Numbers], steps: int = 1800) -> Network:
     rng = np.random.default_rng(0)
     # Their pixel size is unknown, so they stand in for every usual one.
-    lessons = [_lesson(one, rng.uniform(0.38, 1.15), rng) for one in real for _ in range(10)]
+    lessons = [_lesson(one, rng.uniform(0.42, 0.95), rng) for one in real for _ in range(10)]
     recipe = Recipe(_UNet, _objective, partial(Muon, lr=1e-2, weight_decay=0.02), 1, _BATCH)
     crops = partial(_Crops, lessons, others)
     return train_network(recipe, crops(steps * _BATCH), crops(0), seed=0, progress=lambda *_: None)

@@ -30,7 +30,7 @@ def ship_detectors() -> None:
     lessons: list[list[Examples]] = [[] for _ in KINDS]
     rng = np.random.default_rng(4)
     for scene in _scenes():
-        # Cameras add an offset, and programs that save 8 bits take away all up to the darkest pixel.
+        # Cameras add an offset, and programs that save 8 bits make the darkest pixel black.
         offset = rng.choice([0, -float(scene.pixels.min()), rng.uniform(0, scene.pixels.mean())])
         image = Evened.of((scene.pixels + offset).astype(np.float32), scene.um_per_px)
         frame = Frame(image, find_colonies(image))
