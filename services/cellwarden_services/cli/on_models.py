@@ -11,6 +11,7 @@ import typer
 from pydantic import create_model
 
 from cellwarden.assay import Analysis, Assay, Cell, Refusal, Source, Strict, assays
+from cellwarden.learning.classes import some_of
 from cellwarden.learning.model import LOGS, Model
 from cellwarden.learning.verdict import Verdict
 from cellwarden_services.cli.on_files import analyse, load_model, refuse_model
@@ -147,7 +148,7 @@ def _show_labels(
     """A line for each small image, and with `out` a table of them."""
     from cellwarden.tables import write_csv
 
-    printer, warnings = Printer(), dict[str, None]()
+    printer, sources, warnings = Printer(), list[str](), dict[str, list[str]]()
 
     def shown() -> Iterator[dict[str, Cell]]:
         for item in labelled:
@@ -159,7 +160,9 @@ def _show_labels(
                 print(json.dumps({"source": source, **verdict.model_dump(mode="json")}))
             else:
                 printer.line(f"{source}: {verdict.summary().headline}")
-                warnings.update(dict.fromkeys(verdict.warnings))
+                sources.append(source)
+                for warning in verdict.warnings:
+                    warnings.setdefault(warning, []).append(source)
             yield {"source": source, **verdict.record()}
 
     if out:
@@ -167,6 +170,7 @@ def _show_labels(
         write_csv(out / "results.csv", shown())
     else:
         deque(shown(), 0)
-    for warning in warnings:
-        printer.line(f" ! {warning}")
+    for warning, warned in warnings.items():
+        whose = f"{some_of(warned, 3)}: " if len(warned) < len(sources) else ""
+        printer.line(f" ! {whose}{warning}")
     printer.finish()

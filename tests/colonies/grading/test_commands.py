@@ -94,6 +94,9 @@ def test_folders_of_single_tiles_teach_classify_and_noise_is_unknown(scenes, tmp
     for line in tiles:
         assert line["label"] in (line["source"].split("/")[-2], "unknown")
         assert sum(line["probabilities"].values()) == pytest.approx(1)
+    two = tiles[0]["source"], last["source"]
+    said = command("classify", tmp_path / "model", *two, "--um-per-px", 0.5).output
+    assert f" ! {last['source']}: The image" in said
 
 
 def test_marks_alone_retrain_a_detector_and_give_no_grade(graded, scenes, tmp_path):
