@@ -94,7 +94,7 @@ def test_a_tile_grade_outranks_its_image_and_ties_teach_nothing():
     assert (card.classes, card.score.confusion) == (("good", "poor"), ((4, 0), (0, 4)))
     assert card.score.f_measure_by_line == {"H9": {"good": 1, "poor": 1}}
     assert card.warnings[:2] == (
-        "Left out 2 graded tiles in which no colony was found.",
+        "Left out 2 graded tiles that lack colony or are off their image.",
         "Left out 2 ties, for which the graders have no consensus.",
     )
     with pytest.raises(InputError, match="one image is here twice, as 'a' with the label good"):

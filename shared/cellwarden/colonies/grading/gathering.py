@@ -31,7 +31,7 @@ def gather(examples: Sequence[Graded | Example], seed: int) -> Lessons:
     images, warnings = _originals([_graded(example) for example in examples], seed)
     samples = _spelled_alike([sample for own in images for sample in _samples(*own)])
     if lost := sum(len(own.votes) - len(tiles) for own, tiles in images if WHOLE not in own.votes):
-        warnings.append(f"Left out {lost:,} graded tiles in which no colony was found.")
+        warnings.append(f"Left out {lost:,} graded tiles that lack colony or are off their image.")
     if ties := sum(not sample.label for sample in samples):
         warnings.append(f"Left out {ties:,} ties, for which the graders have no consensus.")
     labels = [sample.label for sample in samples if sample.label]

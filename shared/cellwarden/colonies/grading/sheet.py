@@ -20,7 +20,12 @@ _LABEL, _GRADER = ("label", "grade", "class"), ("grader", "expert", "rater", "ob
 _LINE = ("line", "cell_line", "cellline")
 _ROW, _COLUMN = ("row", "tile_row"), ("column", "col", "tile_column")
 _KNOWN = {*_FILE, *_GRADER, *_LINE, *_ROW, *_COLUMN, *MARKED, *FEATURES}
-_NO_GRADER = re.compile(r"group|day|passage|plate|well|flask|donor|culture|.*_(px|um|fraction)")
+_NO_GRADER = re.compile(
+    r"(group|day|date|passage|plate|well|flask|dish|donor|culture|clone|colony|field|tile|sample"
+    r"|batch|rep|replicate|experiment)(_?(id|no\.?|number))?|id|no\.?|number|notes?|comments?"
+    r"|(consensus|majority|final|probability)(_.*)?|.*_(px|um|fraction)"
+)
+"""Their numbers or words may happen to be grades too, and a consensus would vote a second time."""
 _COLUMNS = "the columns are file and label, and optionally group, line, row, column and grader"
 
 
