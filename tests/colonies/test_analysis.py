@@ -1,6 +1,8 @@
 import json
+import re
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ from cellwarden.assay import Analysis, Compared, Source
 from cellwarden.colonies import analysis, retraining, views
 from cellwarden.colonies.declaration import ASSAY
 from cellwarden.colonies.detectors import Detectors
+from cellwarden.colonies.figures import layers
 from cellwarden.colonies.options import Options, Simulation
 from cellwarden.colonies.result import Colonies, Tile
 from cellwarden.colonies.simulator import Conditions, photograph
@@ -47,7 +50,12 @@ def test_a_simulated_file_gives_its_truth_and_no_grade(field):
 
 @pytest.mark.parametrize(
     ("um_per_px", "cause"),
-    [(None, "give it with --um-per-px"), (1e-3, "finer than"), (0.05, "under half a tile")],
+    [
+        (None, "give it with --um-per-px"),
+        (1e-3, "finer than"),
+        (0.05, "under half a tile"),
+        (650, "in µm, not nm"),
+    ],
 )
 def test_the_pixel_size_is_never_assumed(field, tmp_path, um_per_px, cause):
     tifffile.imwrite(tmp_path / "bare.tif", tifffile.imread(field[0]))
@@ -110,6 +118,8 @@ def test_a_quality_map_colours_each_tile_by_its_grade(field):
         ("H9 Day 10", ("H9", 10)),
         ("lineDay2.5", ("line", 2.5)),
         ("DAY-04", (None, 4)),
+        ("H9_day3_wellb02_f1", ("H9 well B2", 3)),
+        ("day3_swell2", (None, 3)),
         ("plate_D3", (None, None)),
         ("Monday 3", (None, None)),
         ("day20270108", (None, None)),
@@ -117,6 +127,52 @@ def test_a_quality_map_colours_each_tile_by_its_grade(field):
 )
 def test_a_name_states_its_culture_and_day(name, stated):
     assert culture_and_day(name) == stated
+
+
+def test_a_days_folder_takes_its_culture_from_above(tmp_path, monkeypatch):
+    (folder := tmp_path / "H9" / "Day 3").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    cv2.imwrite("well A1.png", np.full((60, 60), 120, np.uint8))
+    result = analysed(Path("well A1.png"), um_per_px=0.5).result
+    assert (result.culture, result.day) == ("H9 well A1", 3)
+
+
+def test_a_frame_taken_without_light_has_no_colony(tmp_path):
+    noise = np.random.default_rng(0).poisson(2, (200, 200)).astype(np.uint8)
+    cv2.imwrite(tmp_path / "dark.png", noise)
+    result = analysed(tmp_path / "dark.png", um_per_px=0.5).result
+    assert (result.confluence, result.tiles) == (0, ())
+
+
+def test_a_mostly_black_image_says_what_was_left_out(field, tmp_path):
+    pixels = tifffile.imread(field[0])[:200]
+    pixels[:, 200:] = 0
+    tifffile.imwrite(tmp_path / "black.tif", pixels)
+    assert "is black" in analysed(tmp_path / "black.tif", um_per_px=0.5).result.warnings[-1]
+
+
+def test_tiles_that_miss_most_of_the_colony_say_so(tmp_path):
+    """One whole tile of cells, and three more tiles' worth on the corners between tiles."""
+    cells = photograph(
+        Conditions(size_um=(200, 200), confluence=1), np.random.default_rng(0)
+    ).pixels
+    pixels = np.full_like(cells, np.median(cells))
+    for top, left in ((0, 0), (50, 250), (250, 50), (250, 250)):
+        pixels[top : top + 100, left : left + 100] = cells[top : top + 100, left : left + 100]
+    tifffile.imwrite(tmp_path / "clumps.tif", pixels)
+    result = analysed(tmp_path / "clumps.tif", um_per_px=0.5).result
+    assert len(result.tiles) == 1
+    assert re.match("The tiles hold only 2.% of the colony", result.warnings[0])
+
+
+def test_no_picture_shows_cells_beyond_the_image(field, tmp_path):
+    """At 65 × 80 µm, the two tiles reach 10 µm past each side."""
+    tifffile.imwrite(tmp_path / "crop.tif", tifffile.imread(field[0])[200:330, 200:360])
+    found = analysed(tmp_path / "crop.tif", um_per_px=0.5)
+    grey, _ = views.tile_picture(found, 1, 1)
+    assert np.ptp(grey[:, :16]) < 3 < grey[:, 20:36].std()
+    overlay = layers.detections(found)
+    assert (overlay.extent, overlay.picture.shape) == (views.Extent(0, 7.5, 80, 50), (100, 160))
 
 
 def compared(name, confluence, good=1.0, width_px=100, arrived=None):
@@ -145,6 +201,13 @@ def test_a_trend_pools_a_days_fields_and_gives_the_doubling_time():
     assert "stray" in together.pooled.warnings[0]
     assert together.plots["all-grades-1"].data[0]["y"] == pytest.approx([90, 50])
     still(together.plots["all-grades-1"])
+
+
+def test_a_culture_keeps_its_trend_in_any_letter_case_and_namesakes_are_pointed_out():
+    samples = [compared(name, 0.2) for name in ("H9_day1", "H9_day1", "h9_Day2")]
+    pooled = ASSAY.together(samples).pooled
+    assert [(row["culture"], row["images"]) for row in pooled.records] == [("H9", 2), ("H9", 1)]
+    assert "Several images are called H9_day1," in pooled.warnings[0]
 
 
 def test_images_that_state_no_day_are_dated_by_their_arrival_or_shown_side_by_side():

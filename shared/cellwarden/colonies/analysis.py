@@ -23,7 +23,7 @@ from cellwarden.learning.model import Model
 from cellwarden.learning.verdict import UNKNOWN
 
 _OVERVIEW_PX = 1600
-_MOST_CLIPPED = 0.1
+_MOST_CLIPPED, _LEAST_LIT, _LEAST_TILED = 0.1, 0.5, 0.5
 
 
 def read(source: Source, options: ImageOptions) -> tuple[images.Picture, float]:
@@ -47,7 +47,8 @@ def analyse(
     found = survey(
         picture.pixels, um_per_px, Detectors(model.onnx if model else detectors), progress
     )
-    culture, day = culture_and_day(source.name, source.path.parent.name)
+    folder = source.path.absolute().parent
+    culture, day = culture_and_day(source.name, folder.name, folder.parent.name)
     means = [None] * 3
     if len(found.tiles):
         means = np.average(found.tiles.features, 0, found.colony_fractions).tolist()
@@ -96,7 +97,9 @@ def _tiles(found: Survey) -> Iterator[Tile]:
 
 
 def _cautions(found: Survey, picture: images.Picture) -> Iterator[str]:
-    if (um_per_px := found.image.um_per_px) > COARSEST_UM_PER_PX:
+    um_per_px, lit = found.image.um_per_px, float(found.image.lit.mean())
+    colony_um2 = found.mask.confluence * lit * picture.pixels.size * um_per_px**2
+    if um_per_px > COARSEST_UM_PER_PX:
         yield (
             f"At {um_per_px:g} µm a pixel nucleoli cannot be resolved, so only the confluence is "
             f"given. Grading needs {COARSEST_UM_PER_PX} µm a pixel or less."
@@ -105,6 +108,16 @@ def _cautions(found: Survey, picture: images.Picture) -> Iterator[str]:
         yield "No colony was found."
     elif not len(found.tiles):
         yield f"No tile of {TILE_UM} µm is half colony, so only the confluence is given."
+    elif (tiled := found.colony_fractions.sum() * TILE_UM**2 / colony_um2) < _LEAST_TILED:
+        yield (
+            f"The tiles hold only {tiled:.0%} of the colony. The rest is in small clumps and at "
+            "edges, which count towards the confluence alone."
+        )
+    if lit < _LEAST_LIT:
+        yield (
+            f"{1 - lit:.0%} of the image is black or borders on black, and counts as neither "
+            "colony nor dish. Check that it is phase contrast."
+        )
     if picture.ceiling is not None:
         sample = picture.pixels[:: picture.pixels.size // 2**20 + 1]
         if (clipped := np.mean(sample >= picture.ceiling)) > _MOST_CLIPPED:

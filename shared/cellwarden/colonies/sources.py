@@ -13,6 +13,9 @@ _DAY = re.compile(
     r"(?:(?<![^\W\d_])(?i:day)|(?<=[a-z])Day)[ _-]?([0-9]{1,4}(?:\.[0-9]+)?)(?![0-9])"
 )
 """Not a bare D3, which is as often a well."""
+_WELL = re.compile(r"(?i)(?<![a-z])well[ _-]?([a-p]?)0*([0-9]{1,2})(?![0-9])")
+"""Not a bare F2, which is as often a field."""
+_JOINERS = " _-.,("
 
 
 def find(path: Path) -> Iterator[Source | Refusal]:
@@ -30,9 +33,17 @@ def is_output(file: Path) -> bool:
     return any(file.with_name(name).exists() for name in ("arrays.npz", "card.json"))
 
 
-def culture_and_day(*names: str) -> tuple[str | None, float | None]:
-    """From the first name that states a day. What follows the day tells fields apart."""
-    for name in names:
-        if stated := _DAY.search(name):
-            return name[: stated.start()].strip(" _-.,(") or None, float(stated[1])
+def culture_and_day(
+    name: str, folder: str = "", above: str = ""
+) -> tuple[str | None, float | None]:
+    """From an image's name, or else from its folder's and that of the folder `above` it.
+
+    What follows the day tells fields apart, unless it names a well.
+    """
+    for text, within, outer in ((name, "", ""), (folder, name, above)):
+        if stated := _DAY.search(text):
+            culture = text[: stated.start()].strip(_JOINERS) or outer.strip(_JOINERS)
+            if well := _WELL.search(f"{text[stated.end() :]} {within}"):
+                culture += f" well {well[1].upper()}{well[2]}"
+            return culture.strip() or None, float(stated[1])
     return None, None

@@ -24,7 +24,8 @@ from cellwarden.colonies.terms import (
 from cellwarden.errors import InputError
 from cellwarden.learning.contract import Progress
 
-_FINEST_UM_PER_PX, _NARROWEST_UM = 0.04, 25
+_FINEST_UM_PER_PX, _WIDEST_UM_PER_PX, _NARROWEST_UM = 0.04, 25, 25
+_FULL, _LEAST_CORRELATION, _CELLS_SPAN_PIXELS_UM = 0.9, 0.03, 2
 _OWN = (slice(MARGIN_PX, -MARGIN_PX),) * 2
 
 
@@ -84,12 +85,27 @@ def framed(pixels: Numbers, um_per_px: float) -> Frame:
         raise InputError(
             f"a pixel of {um_per_px:g} µm is finer than a light microscope's; check --um-per-px"
         )
+    if um_per_px > _WIDEST_UM_PER_PX:
+        raise InputError(
+            f"a pixel of {um_per_px:g} µm is wider than a cell; give --um-per-px in µm, not nm"
+        )
     if (narrowest_um := min(pixels.shape) * um_per_px) < _NARROWEST_UM:
         raise InputError(
             f"the image is only {narrowest_um:.3g} µm across, under half a tile; check --um-per-px"
         )
     image = Evened.of(pixels, um_per_px)
-    return Frame(image, find_colonies(image))
+    mask = find_colonies(image)
+    # The mask goes by roughness, so the noise of a frame taken without light would fill it.
+    if mask.confluence > _FULL and um_per_px <= _CELLS_SPAN_PIXELS_UM and _is_noise(pixels):
+        mask = replace(mask, levels=np.zeros_like(mask.levels))
+    return Frame(image, mask)
+
+
+def _is_noise(pixels: Numbers) -> bool:
+    """Whether no pixel tells anything of its neighbour."""
+    rows = pixels[:: pixels.size // 2**18 + 1].astype(np.float64)
+    rows -= rows.mean()
+    return bool(abs(np.mean(rows[:, 1:] * rows[:, :-1])) < _LEAST_CORRELATION * rows.var())
 
 
 def _examine(frame: Frame, detectors: Detectors, box: Box) -> Findings:
@@ -121,7 +137,8 @@ def _examine(frame: Frame, detectors: Detectors, box: Box) -> Findings:
         np.column_stack(
             [frame.in_image(circles[:, :2], box), 2 * WORKING_UM_PER_PX * circles[:, 2]]
         ),
-        sheets.packed(top, left, contrast, marks),
+        # Past its edges the image is mirrored, which people would take for cells.
+        sheets.packed(top, left, contrast * block.imaged[_OWN], marks),
     )
 
 

@@ -1,5 +1,6 @@
 """Pools the fields of each culture and day."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from cellwarden.assay import Compared, natural_order
 from cellwarden.colonies.result import Colonies
 from cellwarden.colonies.sources import culture_and_day
+from cellwarden.learning.classes import spelled_alike
 
 UNNAMED = "culture"
 _FREELY_GROWING = (0.005, 0.8)
@@ -24,6 +26,8 @@ class Day:
     crack_fraction: float | None
     differentiating_fraction: float | None
     shares: dict[str, float] | None
+    namesakes: tuple[str, ...]
+    """The names that several of its images have, as when only their folders tell them apart."""
 
 
 def dated(samples: Sequence[Compared[Colonies]]) -> tuple[list[Day], list[str]]:
@@ -41,10 +45,11 @@ def dated(samples: Sequence[Compared[Colonies]]) -> tuple[list[Day], list[str]]:
     dates = [sample.arrived.date() for sample in samples if sample.arrived]
     if all(day is None for _, day in places) and len(dates) == len(samples) and len(set(dates)) > 1:
         places = [(own, (on - min(dates)).days) for (own, _), on in zip(places, dates, strict=True)]
-    fields: dict[tuple[str, float], list[Colonies]] = {}
-    for sample, (name, age) in zip(samples, places, strict=True):
+    fields: dict[tuple[str, float], list[Compared[Colonies]]] = {}
+    names = spelled_alike([name for name, _ in places])
+    for sample, name, (_, age) in zip(samples, names, places, strict=True):
         if age is not None:
-            fields.setdefault((name, age), []).append(sample.result)
+            fields.setdefault((name, age), []).append(sample)
     order = sorted(fields, key=lambda place: (natural_order(place[0]), place[1]))
     undated = [s.name for s, (_, day) in zip(samples, places, strict=True) if day is None]
     return [_pooled(*place, fields[place]) for place in order], undated
@@ -61,8 +66,10 @@ def doubling_h(days: Sequence[Day]) -> float | None:
     return 24 / slope if slope > 0.05 else None
 
 
-def _pooled(culture: str, day: float, fields: Sequence[Colonies]) -> Day:
+def _pooled(culture: str, day: float, samples: Sequence[Compared[Colonies]]) -> Day:
     """Confluence is weighted by each field's area, and the rest by its colony."""
+    fields, names = [own.result for own in samples], Counter(own.name for own in samples)
+    namesakes = tuple(name for name, count in names.items() if count > 1)
     confluence = np.average([f.confluence for f in fields], weights=[f.area_um2 for f in fields])
     tiled, graded = [f for f in fields if f.tiles], [f for f in fields if f.shares]
     means, shares = [None] * 3, None
@@ -76,4 +83,7 @@ def _pooled(culture: str, day: float, fields: Sequence[Colonies]) -> Day:
         table = [[(f.shares or {}).get(name, 0) for name in names] for f in graded]
         pooled = np.average(table, 0, [f.colony_tiles for f in graded]).tolist()
         shares = dict(zip(names, pooled, strict=True))
-    return Day(culture, day, len(fields), float(confluence), means[0], means[1], means[2], shares)
+    nucleoli, cracks, dark = means
+    return Day(
+        culture, day, len(fields), float(confluence), nucleoli, cracks, dark, shares, namesakes
+    )

@@ -16,6 +16,8 @@ from cellwarden.report.plots import COLOURS, Json, text
 
 _MEASURES = {"confluence": "Confluence", **FEATURES}
 _MOST_GRADED_CULTURES, _MOST_NAMED = 6, 40
+_SYMBOLS = ("circle", "diamond", "x")
+"""Ochre and red look alike to colour-blind readers."""
 
 
 def together(samples: Sequence[Compared[Colonies]]) -> Together:
@@ -26,6 +28,11 @@ def together(samples: Sequence[Compared[Colonies]]) -> Together:
     warnings = ["The data are simulated."] * any(sample.result.simulated for sample in samples)
     if undated:
         warnings.append(f"These state no day, and are left out: {some_of(undated)}.")
+    if repeated := [name for day in days for name in day.namesakes]:
+        warnings.append(
+            f"Several images are called {some_of(repeated)}, and were pooled as fields of one "
+            "culture. If they are of different cultures, start each name with its own."
+        )
     if len({bool(sample.result.shares) for sample in samples if sample.result.tiles}) > 1:
         warnings.append("Some images were not graded, so the shares are of the others.")
     pooled = _table(cultures, warnings) if days else None
@@ -47,7 +54,7 @@ def _table(cultures: Mapping[str, Sequence[Day]], warnings: Sequence[str]) -> Po
     if len(cultures) == 1:
         headline = f"{days[-1].confluence:.0%} confluent on day {days[-1].day:g}"
     records = [
-        {name: value for name, value in asdict(day).items() if name != "shares"}
+        {name: value for name, value in asdict(day).items() if name not in ("shares", "namesakes")}
         | {"doubling_h": doublings[day.culture], **share_cells(day)}
         for day in days
     ]
@@ -64,21 +71,21 @@ def _trends(cultures: Mapping[str, Sequence[Day]]) -> Iterator[tuple[str, Plot]]
         layout = {"xaxis": {"title": {"text": "Day"}, **days}, "yaxis": yaxis, "showlegend": True}
         return Plot(title, "The images of one culture and day are pooled.", data, layout)
 
-    def line(name: str, colour: str, values: Mapping[float, float]) -> Json:
-        style = {"mode": "lines+markers", "line": {"color": colour}, "marker": {"color": colour}}
+    def line(name: str, marker: Json, values: Mapping[float, float]) -> Json:
+        style = {"mode": "lines+markers", "line": {"color": marker["color"]}, "marker": marker}
         return {"name": text(name), "x": list(values), "y": list(values.values()), **style}
 
     graded = {name: [day for day in own if day.shares] for name, own in cultures.items()}
     named = [(name, own) for name, own in graded.items() if own][:_MOST_GRADED_CULTURES]
     for number, (culture, own) in enumerate(named, 1):
         data = [
-            line(grade, colour, {d.day: 100 * (d.shares or {}).get(grade, 0) for d in own})
-            for grade, colour in _colours(own).items()
+            line(grade, marker, {d.day: 100 * (d.shares or {}).get(grade, 0) for d in own})
+            for grade, marker in _markers(own).items()
         ]
         yield f"grades-{number}", over_days(f"Grades of {culture}", "% of the colony", data)
     for name, title in _MEASURES.items():
         data = [
-            line(culture, colour, values)
+            line(culture, {"color": colour}, values)
             for (culture, own), colour in zip(cultures.items(), cycle(COLOURS), strict=False)
             if (values := {d.day: y for d in own if (y := _value(d, name)) is not None})
         ]
@@ -91,10 +98,9 @@ def _side_by_side(samples: Sequence[Compared[Colonies]]) -> Iterator[tuple[str, 
     ticks = {"tickvals": places, "ticktext": names} if len(samples) <= _MOST_NAMED else {}
     links = {"x": places, "customdata": [sample.link for sample in samples], "hovertext": names}
 
-    def dots(title: str, axis: str, series: Mapping[str, tuple[str, list[float | None]]]) -> Plot:
+    def dots(title: str, axis: str, series: Mapping[str, tuple[Json, list[float | None]]]) -> Plot:
         data = [
-            links
-            | {"name": text(name), "y": y, "mode": "markers", "marker": {"color": own, "size": 9}}
+            links | {"name": text(name), "y": y, "mode": "markers", "marker": own | {"size": 9}}
             for name, (own, y) in series.items()
         ]
         top = max(value or 0 for _, y in series.values() for value in y) or 1
@@ -107,24 +113,30 @@ def _side_by_side(samples: Sequence[Compared[Colonies]]) -> Iterator[tuple[str, 
         return Plot(title, "For a trend, name images like well-A1_day3.tif.", data, layout)
 
     results = [sample.result for sample in samples]
-    if colours := _colours(results):
+    if markers := _markers(results):
         shares = {
             name: (
-                colour,
+                marker,
                 [100 * own.shares.get(name, 0) if own.shares else None for own in results],
             )
-            for name, colour in colours.items()
+            for name, marker in markers.items()
         }
         yield "grades", dots("Grades", "% of the colony", shares)
     for name, title in _MEASURES.items():
         values = [_value(result, name) for result in results]
         if any(value is not None for value in values):
-            yield name.replace("_", "-"), dots(title, _axis(name), {title: (COLOURS[0], values)})
+            series = {title: ({"color": COLOURS[0]}, values)}
+            yield name.replace("_", "-"), dots(title, _axis(name), series)
 
 
-def _colours(some: Sequence[Day] | Sequence[Colonies]) -> dict[str, str]:
+def _markers(some: Sequence[Day] | Sequence[Colonies]) -> dict[str, Json]:
     shares = [pair for own in some for pair in (own.shares or {}).items()]
-    return grade_colours({name: None for name, share in shares if share or name != UNKNOWN})
+    shown = {name: None for name, share in shares if share or name != UNKNOWN}
+    colours = grade_colours(shown, on_white=True).items()
+    return {
+        name: {"color": colour, "symbol": symbol, "size": 8}
+        for (name, colour), symbol in zip(colours, cycle(_SYMBOLS), strict=False)
+    }
 
 
 def _value(own: Day | Colonies, name: str) -> float | None:

@@ -20,7 +20,7 @@ from cellwarden.learning.verdict import UNKNOWN
 from cellwarden.report.plots import COLOURS, GREY
 
 _BLUE, _RED, _GREEN, _PINK, _ORANGE, _SKY, _ = COLOURS
-_YELLOW = "#E8C800"
+_YELLOW, _OCHRE = "#E8C800", "#A68500"
 _USUAL = {"good": _BLUE, "moderate": _YELLOW, "poor": _RED, "bad": _RED, UNKNOWN: GREY}
 _WINDOW_TILES = (9, 12)
 _CIRCLE = np.exp(2j * np.pi * np.arange(11) / 10)
@@ -59,9 +59,11 @@ class Layers:
     """By its words in a legend, each grade's colour and which tiles have it."""
 
 
-def grade_colours(grades: Mapping[str, object]) -> dict[str, str]:
-    spare = cycle((_GREEN, _PINK, _ORANGE, _SKY))
-    return {name: _USUAL.get(name.casefold()) or next(spare) for name in in_order(grades)}
+def grade_colours(grades: Mapping[str, object], *, on_white: bool = False) -> dict[str, str]:
+    spare, usual = cycle((_GREEN, _PINK, _ORANGE, _SKY)), _USUAL
+    if on_white:
+        usual = usual | {"moderate": _OCHRE}
+    return {name: usual.get(name.casefold()) or next(spare) for name in in_order(grades)}
 
 
 def quality(analysis: Analysis[Colonies]) -> Layers:
@@ -131,8 +133,18 @@ def detections(analysis: Analysis[Colonies]) -> Layers:
     rows, columns = (
         np.arange(n * TILE_PX) + c * TILE_PX for c, n in zip(corner, size, strict=True)
     )
-    top, left = (float(own[0]) * WORKING_UM_PER_PX for own in (rows, columns))
-    extent = Extent(tiled.left + left, tiled.top + top, *(TILE_UM * size[::-1]).tolist())
+    whole = views.image_extent(result)
+    rows, columns = (
+        own[np.abs(start + (own + 0.5) * WORKING_UM_PER_PX - side / 2) < side / 2]
+        for own, start, side in (
+            (rows, tiled.top, whole.height),
+            (columns, tiled.left, whole.width),
+        )
+    )
+    left, top, width, height = (
+        float(own) * WORKING_UM_PER_PX for own in (columns[0], rows[0], len(columns), len(rows))
+    )
+    extent = Extent(tiled.left + left, tiled.top + top, width, height)
 
     x, y, diameters = analysis.arrays["nucleoli"].astype(float).T
     x, y = (x + 0.5) * result.um_per_px, (y + 0.5) * result.um_per_px
