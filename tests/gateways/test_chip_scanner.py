@@ -72,6 +72,6 @@ def test_a_wrong_setting_is_named(tmp_path, monkeypatch, variable, value, cause)
     for name, text in (right | {variable: value}).items():
         monkeypatch.setenv(f"CELLWARDEN_{name}", text)
     # Were a setting accepted, this would end the test before the gateway starts.
-    monkeypatch.setattr("cellwarden_services.gateways.folder.Spool", None)
+    monkeypatch.setattr("cellwarden_services.gateways.process.Spool", None)
     with pytest.raises(SetupError, match=cause):
         chip_scanner.serve()

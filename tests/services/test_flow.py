@@ -69,6 +69,7 @@ def test_impure_controls_teach_shares_that_are_the_same_on_files(demo):
     assert values["fractions"] == pytest.approx(shares(folder, HEALTHY), abs=0.08)
     assert f"{values['fractions']['live']:.1%} live" in printed
     assert "No purity was given" not in printed
+    assert not values["drift"]["alert"]
     (line,) = command("flow", folder / HEALTHY, "--model", folder / "model", "--json")
     assert line == values | {"source": line["source"]}
 

@@ -53,7 +53,7 @@ class Work:
         self.head.park()
         prime_ul = _PRIMING_TUBES * self.station.setup.tube_ul
         volume_ul = math.ceil(max(needed_ul + self.dead_ul, planned_ul))
-        text = f"Empty the reservoir and rinse it, then load {volume_ul} µl of {liquid}."
+        text = f"Empty the reservoir and flush it, then load {volume_ul} µl of {liquid}."
         self.ask("load", text, liquid=liquid, volume_ul=volume_ul)
         self.desk.tell(step=f"Priming with {liquid}")
         self.head.purge(prime_ul)
