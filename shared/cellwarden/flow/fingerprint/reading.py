@@ -12,6 +12,9 @@ from cellwarden.flow.fingerprint.scatter import class_scatter
 from cellwarden.learning.networks import Network
 from cellwarden.learning.runtime import log_softmax
 
+_OF_RINGS = 0.3
+"""Their share of the logits. A discriminant is surer of itself than it should be."""
+
 
 class Describing(nn.Module):
     """From tiles to the classes' logits, and then all the features."""
@@ -22,7 +25,8 @@ class Describing(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         learned, rings = self.classifier.describe(inputs), self.rings(inputs)
-        logits = (self.classifier.head(learned[:, -FEATURES:]) + self.linear(rings)) / 2
+        logits = (1 - _OF_RINGS) * self.classifier.head(learned[:, -FEATURES:])
+        logits = logits + _OF_RINGS * self.linear(rings)
         return torch.cat([logits, rings, learned], dim=1)
 
 
