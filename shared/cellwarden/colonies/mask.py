@@ -86,7 +86,8 @@ def find_colonies(image: Evened, network: Network | None = None) -> Mask:
 
 def _islands(inside: Numbers, cells: int) -> Numbers:
     """Pieces smaller than that. What the frame cuts may be the tip of something larger."""
-    _, pieces, sizes, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+    _, labels, sizes, _ = cv2.connectedComponentsWithStats(inside.view(np.uint8))
+    pieces = np.asarray(labels, np.int32)
     small = sizes[:, cv2.CC_STAT_AREA] < cells
     small[[0, *pieces[[0, -1]].flat, *pieces[:, [0, -1]].flat]] = False
     return np.asarray(small[pieces])

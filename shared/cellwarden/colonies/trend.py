@@ -68,8 +68,8 @@ def doubling_h(days: Sequence[Day]) -> float | None:
 
 def _pooled(culture: str, day: float, samples: Sequence[Compared[Colonies]]) -> Day:
     """Confluence is weighted by each field's area, and the rest by its colony."""
-    fields, names = [own.result for own in samples], Counter(own.name for own in samples)
-    namesakes = tuple(name for name, count in names.items() if count > 1)
+    fields, called = [own.result for own in samples], Counter(own.name for own in samples)
+    namesakes = tuple(name for name, count in called.items() if count > 1)
     confluence = np.average([f.confluence for f in fields], weights=[f.area_um2 for f in fields])
     tiled, graded = [f for f in fields if f.tiles], [f for f in fields if f.shares]
     means, shares = [None] * 3, None
