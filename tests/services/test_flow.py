@@ -23,7 +23,7 @@ from tests.services.browsing import Visitor, chromium
 from tests.services.harness import Project
 
 FLOW = assays()["flow"]
-HEALTHY, SPOILED = "simulated-0-001", "simulated-0-002"
+HEALTHY, SPOILED = "simulated-1-001", "simulated-0-002"
 
 
 @pytest.fixture(scope="module")

@@ -48,7 +48,7 @@ class FlowImaging(Assay[Options, Flow]):
     training = card.TRAINING
     takes_cytometry = True
     demonstration = Demonstration(
-        samples=[{"mix": "live 85%, dead 10%, apoptotic 5%"}, {"foreign": "fibre 5%"}],
+        samples=[{"mix": "live 85%, dead 10%, apoptotic 5%", "seed": 1}, {"foreign": "fibre 5%"}],
         settings={"effort": 0.1},
     )
 

@@ -72,7 +72,8 @@ class Checker:
         found = findings(scores, seen, limits.measures.mean(axis=0), log_odds)
         verdict = f"This run {'differs from' if found else 'is within the limits of'} {them}."
         drift = Drift(
-            score=float(scores.max()),
+            # Further digits differ from one process to the next.
+            score=round(float(scores.max()), 3),
             alert=bool(found),
             cause=found[0].cause if found else None,
             message=" ".join([verdict, *(finding.sentence for finding in found)]) + aside,
