@@ -316,9 +316,9 @@ class Assay[OptionsT: Strict, ResultT: Result](ABC):
     def plots(self, analysis: Analysis[ResultT]) -> Sequence[Plot]:
         """What the dashboard shows of one sample."""
 
-    @abstractmethod
     def compare(self, samples: Sequence[Compared[ResultT]]) -> Sequence[Plot]:
         """What the dashboard shows of several, which may have different protocols."""
+        return list(self.together(samples).plots.values())
 
     def together(self, samples: Sequence[Compared[ResultT]]) -> Together:
         """What a report or an experiment shows of them all. Their arrays are not to be loaded."""

@@ -88,9 +88,6 @@ class ColonyGrading(Assay[Options, Colonies]):
     def plots(self, analysis: Analysis[Colonies]) -> Sequence[Plot]:
         return colonies.plot(analysis)
 
-    def compare(self, samples: Sequence[Compared[Colonies]]) -> Sequence[Plot]:
-        return list(colonies.together(samples).plots.values())
-
     def together(self, samples: Sequence[Compared[Colonies]]) -> Together:
         return colonies.together(samples)
 

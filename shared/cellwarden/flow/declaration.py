@@ -105,9 +105,6 @@ class FlowImaging(Assay[Options, Flow]):
     def plots(self, analysis: Analysis[Flow]) -> Sequence[Plot]:
         return flow.plot(analysis)
 
-    def compare(self, samples: Sequence[Compared[Flow]]) -> Sequence[Plot]:
-        return list(flow.together(samples).plots.values())
-
     def together(self, samples: Sequence[Compared[Flow]]) -> Together:
         return flow.together(samples)
 

@@ -88,9 +88,6 @@ class SpheroidScreening(Assay[Options, Spheroids]):
     def plots(self, analysis: Analysis[Spheroids]) -> Sequence[Plot]:
         return spheroids.plot(analysis)
 
-    def compare(self, samples: Sequence[Compared[Spheroids]]) -> Sequence[Plot]:
-        return list(spheroids.together(samples).plots.values())
-
     def together(self, samples: Sequence[Compared[Spheroids]]) -> Together:
         return spheroids.together(samples)
 
