@@ -67,6 +67,10 @@ class Accuracy(Score):
         rows = zip(classes, self.confusion, strict=True)
         return [{"true class": name, **dict(zip(called, row, strict=True))} for name, row in rows]
 
+    def check_classes(self, classes: Sequence[str]) -> None:
+        if not len(set(classes)) == len(classes) == len(self.confusion):
+            raise ValueError("the classes are not those that were scored")
+
     def table(self, classes: Sequence[str]) -> tuple[list[str], list[list[str]]]:
         """The confusion matrix as the columns and rows of a `Summary`."""
         numbers = [str(number) for number in range(1, len(classes) + 1)]
@@ -94,8 +98,7 @@ class ClassifierCard(Card):
 
     @model_validator(mode="after")
     def _names_each_class_once(self) -> Self:
-        if not len(set(self.classes)) == len(self.classes) == len(self.score.confusion):
-            raise ValueError("the classes are not those that were scored")
+        self.score.check_classes(self.classes)
         return self
 
     @property

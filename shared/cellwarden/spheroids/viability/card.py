@@ -70,8 +70,7 @@ class SpheroidCard(Card):
 
     @model_validator(mode="after")
     def _names_each_class_once(self) -> Self:
-        if not len(set(self.classes)) == len(self.classes) == len(self.score.confusion):
-            raise ValueError("the classes are not those that were scored")
+        self.score.check_classes(self.classes)
         return self
 
     @property
